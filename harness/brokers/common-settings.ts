@@ -1,0 +1,12 @@
+import { z } from 'zod';
+import { text } from '../scenario/values.ts';
+
+/** Spread into each broker's settings schema. A trial fills in the names that are left out. */
+export const commonSettings = {
+  source: text.optional().describe('The queue, subject, topic or key. Default: generated'),
+  group: text.optional().describe('The durable or consumer group. Default: generated'),
+  declare: z.boolean().default(true).describe('false: the consumer or its prepare command declares the source'),
+};
+
+/** A broker's settings as a trial has them. */
+export type Named<Settings> = Settings & { source: string; group: string };
