@@ -1,0 +1,76 @@
+// The keys under `server`, `stream` and `consumer` are NATS's own.
+import { z } from 'zod';
+import { duration, text } from '../../scenario/values.ts';
+import { commonSettings, type Named } from '../common-settings.ts';
+
+const count = z.int().min(1);
+
+const serverSettings = {
+  version: text
+    .pipe(z.string().regex(/^2\.\d+\.\d+$/, 'must be a version of nats-server, such as 2.14.7'))
+    .optional()
+    .describe('The version of nats-server'),
+  nodes: z.literal([1, 3]).default(1).describe('One server, or a cluster of three'),
+  user: text.optional().describe('The server then requires this user. It is part of ${broker.url}'),
+  password: text.optional().describe("The user's password"),
+  server: z
+    .record(z.string(), z.json())
+    .default({})
+    .describe('Server configuration, such as max_payload, or sync_interval under jetstream'),
+  flush: z.boolean().default(true).describe('false: after core publishes, the producer closes without a flush'),
+};
+
+const stream = z.strictObject({
+  name: text.optional().describe('Default: the source, with _ for what a name cannot have. It is ${broker.stream}'),
+  subjects: z.array(text).min(1).optional().describe('Default: the source'),
+  storage: z.enum(['file', 'memory']).default('file').describe('Where messages are kept'),
+  retention: z.enum(['limits', 'interest', 'workqueue']).default('limits').describe('When messages are removed'),
+  discard: z.enum(['old', 'new']).optional().describe('Which messages give way at a limit'),
+  max_age: duration.optional().describe('Older messages are removed'),
+  max_msgs: count.optional().describe('How many messages are kept'),
+  max_bytes: count.optional().describe('How many bytes are kept'),
+  duplicate_window: duration.optional().describe('How long a Nats-Msg-Id is remembered. Default: 2m'),
+  num_replicas: z.int().min(1).max(3).optional().describe('Default: one replica on each node'),
+});
+
+const consumer = z.strictObject({
+  ack_policy: z.enum(['explicit', 'all', 'none']).default('explicit').describe('What an ack covers'),
+  ack_wait: duration.optional().describe('How long a delivery may stay unacknowledged. Default: 30s'),
+  backoff: z.array(duration).optional().describe('The wait before each redelivery, in place of ack_wait'),
+  max_deliver: count.optional().describe('How often a message is delivered at most. Default: no limit'),
+  max_ack_pending: count.optional().describe('How many deliveries may be unacknowledged. Default: 1000'),
+  filter_subjects: z.array(text).min(1).optional().describe('Only these subjects are delivered; * and > match'),
+  deliver_subject: text.optional().describe('Makes it a push consumer, which delivers to this subject'),
+  deliver_group: text.optional().describe("The queue group of a push consumer's subscribers"),
+});
+
+const deadLetters = z.strictObject({
+  advisories: text
+    .optional()
+    .describe('A stream that keeps MAX_DELIVERIES and MSG_TERMINATED advisories. They count while the original exists'),
+  subject: text.optional().describe('A subject, kept in a stream, to which the application copies dead letters'),
+});
+
+export const natsSettings = z.strictObject({
+  kind: z.literal('nats').describe('Core NATS'),
+  ...commonSettings,
+  ...serverSettings,
+});
+
+export const jetstreamSettings = z.strictObject({
+  kind: z.literal('jetstream').describe('NATS JetStream'),
+  ...commonSettings,
+  ...serverSettings,
+  stream: stream.prefault({}).describe('The stream that holds the source'),
+  consumer: z
+    .union([consumer, z.literal(false)])
+    .prefault({})
+    .describe('The durable named by group. false: the application makes its own consumer on the declared stream'),
+  deadLetters: deadLetters.prefault({}).describe('Where messages that were given up are kept'),
+  publish: z.enum(['jetstream', 'core']).default('jetstream').describe('core: publishes ask for no PubAck'),
+});
+
+export type NatsSettings = Named<z.output<typeof natsSettings>>;
+export type JetStreamSettings = Named<z.output<typeof jetstreamSettings>>;
+/** What both kinds have. */
+export type ServerSettings = Omit<NatsSettings, 'kind'> & { kind: string };
