@@ -56,6 +56,6 @@ export interface Conversation {
   refuse?(step: Step): Refusal;
   /** After a refusal only: the frame to pass down in place of the one that was just read. */
   amend?(frame: Buffer): Buffer;
-  /** The connection to the server has ended. */
-  closed?(): void;
+  /** The connection to the server has ended. May tell what only that shows, such as a client that insisted on TLS. */
+  closed?(): readonly Sighting[] | void;
 }
