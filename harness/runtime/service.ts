@@ -5,7 +5,7 @@ export type Recipe =
   | { conda: string[] }
   /** A main package with its version, built into `bin/`. */
   | { go: string }
-  /** Artifacts, copied with their dependencies into `libs/`. */
+  /** Artifacts, copied with their dependencies into `libs/`. `bin/java` runs them. */
   | { maven: string[] };
 
 export interface Program {
@@ -63,8 +63,12 @@ export interface Service {
   plan(place: Place): Plan;
   /** A line of its output that says that it takes connections. */
   ready: RegExp;
+  /** For a server that prints that line too early: whether it answers. Asked until it does. */
+  probe?: (address: (port: string) => Address) => Promise<boolean>;
   /** The signal for a graceful stop. Default: SIGTERM. */
   stopSignal?: NodeJS.Signals;
+  /** Ends it at once when it is disposed of, for a server that leaks something outside its folder on SIGKILL. */
+  quitSignal?: NodeJS.Signals;
   /** Keeps the data folder on a disk whose power can be cut. Needs the `power-loss` ability. */
   losesPower?: boolean;
   /** In bytes. Needs the `memory-limit` ability. */

@@ -1,0 +1,88 @@
+// Runs services as child processes on loopback, each with a private folder.
+import { chown, mkdir, readdir } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { Groups, settleAll, type Cleanup } from '../groups.ts';
+import { makeTempFolder } from '../leftovers.ts';
+import { pathOf, reservePortTable, writeFiles, type PortTable } from '../place.ts';
+import { runToEnd, startTree, type ProcessTree } from '../process-tree.ts';
+import type { Runtime, RuntimeOptions } from '../runtime.ts';
+import type { Place, Program, Service } from '../service.ts';
+import type { Host, Launch } from '../supervised.ts';
+import { openToAll } from './cache.ts';
+import { install, runsAsNobody } from './install.ts';
+
+const LOOPBACK = '127.0.0.1';
+const NOBODY = { uid: 65534, gid: 65534 };
+
+export function nativeRuntime({ onProgress }: RuntimeOptions): Runtime {
+  const installs = new Map<string, Promise<string>>();
+  const installOnce = (program: Program): Promise<string> => {
+    const key = JSON.stringify(program.recipe);
+    const folder = installs.get(key) ?? install(program, onProgress);
+    installs.set(key, folder);
+    return folder;
+  };
+  const groups = new Groups(async (services, shared) => {
+    // All first, so that no server runs into its time limit while it waits for another's install.
+    await settleAll(services.map(({ program }) => installOnce(program)));
+    const ports = await reservePortTable(services, shared);
+    return async (service, own) => setUp(service, await installOnce(service.program), ports, own);
+  });
+  return {
+    kind: 'native',
+    start: (services) => groups.start(services),
+    hostAccess: () => Promise.resolve({ bindHost: LOOPBACK, host: LOOPBACK }),
+    lacks: (ability) => Promise.resolve(`the native runtime has no ${ability}`),
+    dispose: () => groups.dispose(),
+  };
+}
+
+async function setUp(service: Service, installFolder: string, ports: PortTable, cleanup: Cleanup): Promise<Host> {
+  const user = runsAsNobody(service.program) ? NOBODY : undefined;
+  const home = makeTempFolder(user && !openToAll(tmpdir()) ? '/tmp' : tmpdir());
+  cleanup.defer(() => home.remove());
+  const place: Place = {
+    path: (name) => join(installFolder, pathOf(service.program, name).native),
+    dataDir: join(home.path, 'data'),
+    configDir: join(home.path, 'config'),
+    bindHost: LOOPBACK,
+    port: (name) => ports(service.name, name),
+    addressOf: (other, port) => ({ host: LOOPBACK, port: ports(other, port) }),
+  };
+  const plan = service.plan(place);
+  await writeFiles(place.configDir, plan.files);
+  await mkdir(place.dataDir);
+  if (user) {
+    const paths = ['.', ...(await readdir(home.path, { recursive: true }))];
+    await Promise.all(paths.map((path) => chown(join(home.path, path), user.uid, user.gid)));
+  }
+
+  // None of the user's own settings for these servers (PGPORT, RABBITMQ_NODENAME) may reach them.
+  const PATH = [join(installFolder, 'bin'), process.env.PATH].join(delimiter);
+  const env = { PATH, HOME: home.path, TMPDIR: home.path, LANG: 'C.UTF-8', ...plan.env };
+  const options = { cwd: place.dataDir, env, ...user };
+  if (plan.format) await runToEnd(plan.format, options);
+
+  let tree: ProcessTree | undefined;
+  cleanup.defer(() => tree?.dispose());
+  return {
+    place,
+    exec: (command) => runToEnd(command, options),
+    launch(onOutput) {
+      tree = startTree(plan.command, { ...options, quitSignal: service.quitSignal, onOutput });
+      return Promise.resolve(launchOf(tree));
+    },
+  };
+}
+
+function launchOf(tree: ProcessTree): Launch {
+  return {
+    // As in a container, the rest goes with the first process.
+    ended: tree.exited.then((how) => tree.kill().then(() => how)),
+    signal: (signal) => Promise.resolve(void (tree.pids().includes(tree.pid) && process.kill(tree.pid, signal))),
+    kill: () => tree.kill(),
+    pause: () => Promise.resolve(void tree.signal('SIGSTOP')),
+    resume: () => Promise.resolve(void tree.signal('SIGCONT')),
+  };
+}

@@ -1,0 +1,38 @@
+import { get } from 'node:http';
+import type { Address, Program, Service } from '../runtime/service.ts';
+
+const program: Program = {
+  name: 'toxiproxy',
+  version: '2.11.0',
+  image: 'ghcr.io/shopify/toxiproxy:2.11.0',
+  imageData: '/data',
+  recipe: { go: 'github.com/Shopify/toxiproxy/v2/cmd/server@v2.11.0' },
+  paths: { toxiproxy: { image: '/toxiproxy', native: 'bin/server' } },
+};
+
+/** Its ports are `api`, and `route0` and up for proxies to listen on (at `place.bindHost`). */
+export function toxiproxyService(routes: number): Service {
+  const ports = ['api', ...Array.from({ length: routes }, (_, index) => `route${index}`)];
+  return {
+    name: 'toxiproxy',
+    program,
+    ports,
+    published: ports,
+    ready: /Starting Toxiproxy HTTP server/,
+    probe: (address) => answers(address('api')),
+    plan: (place) => ({
+      // The quietest level that has the ready line.
+      env: { LOG_LEVEL: 'info' },
+      command: [place.path('toxiproxy'), '-host', place.bindHost, '-port', String(place.port('api'))],
+    }),
+  };
+}
+
+function answers(api: Address): Promise<boolean> {
+  return new Promise((resolve) => {
+    get({ ...api, path: '/version', agent: false }, (response) => resolve(response.resume().statusCode === 200)).on(
+      'error',
+      () => resolve(false),
+    );
+  });
+}
