@@ -32,6 +32,8 @@ export interface Broker<Settings extends CommonSettings = CommonSettings> {
   portFor(slot: number): string;
   /** The value of `${broker.url}`, given a slot's taps. */
   url(settings: Settings, taps: Address[]): string;
+  /** More placeholders, by the name that follows `broker.`, such as JetStream's `stream`. */
+  placeholders?(settings: Settings): Record<string, string>;
   /** Connects straight to freshly started nodes, and waits until they do useful work. */
   connect(settings: Settings, nodes: RunningService[]): Promise<BrokerAdmin<Settings>>;
 }

@@ -52,6 +52,8 @@ export interface Conversation {
    * arriving. Frames that it does not know give no sightings.
    */
   read(direction: Direction, frame: Buffer): readonly Sighting[];
+  /** The frame that was read last going up has been passed on: it was neither dropped, nor is it still held. */
+  passedUp?(): void;
   /** For the step that was read last going up, whose frame the tap drops. Without this, it closes the connection. */
   refuse?(step: Step): Refusal;
   /** After a refusal only: the frame to pass down in place of the one that was just read. */
