@@ -17,6 +17,8 @@ function send(response: ServerResponse, { status, headers = {}, body }: Reply): 
   const text = typeof body === 'string' ? body : JSON.stringify(body);
   response.statusCode = status;
   response.setHeader('content-type', /^\s*[[{]/.test(text) ? 'application/json' : 'text/plain; charset=utf-8');
+  // Also for HEAD, or a client cannot keep its connection.
+  if (status !== 204) response.setHeader('content-length', Buffer.byteLength(text));
   for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
   response.end(text);
 }

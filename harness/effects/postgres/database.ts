@@ -4,8 +4,9 @@ import type pg from 'pg';
 import type { Address } from '../../runtime/service.ts';
 import type { Conversation, FindIds } from '../../wire/protocol.ts';
 import type { Dependency, Landed } from '../dependency.ts';
-import { ADMIN_APPLICATION, USER } from './pool.ts';
+import { ADMIN_APPLICATION } from './pool.ts';
 import { invariantOf, landedOf, type InvariantResult, type TextResult } from './rows.ts';
+import { SUPERUSER } from './service.ts';
 import { PostgresConversation } from './wire.ts';
 
 const DRAIN_MS = 15_000;
@@ -29,7 +30,7 @@ export class Database implements Dependency {
   ) {}
 
   url(tap: Address): string {
-    return `postgresql://${USER}:${USER}@${tap.host}:${tap.port}/${this.name}`;
+    return `postgresql://${SUPERUSER.user}:${SUPERUSER.password}@${tap.host}:${tap.port}/${this.name}`;
   }
 
   converse(): Conversation {

@@ -1,9 +1,7 @@
 // The harness's own connections to PostgreSQL. A pool drops those that a restart broke, and makes new ones.
 import pg from 'pg';
 import type { Address } from '../../runtime/service.ts';
-
-/** Also the password. */
-export const USER = 'ackproof';
+import { SUPERUSER } from './service.ts';
 
 /** Tells the harness's sessions from a consumer's. */
 export const ADMIN_APPLICATION = 'ackproof-harness';
@@ -17,8 +15,7 @@ export function openPool({ host, port }: Address, database: string, access: 'rea
     host,
     port,
     database,
-    user: USER,
-    password: USER,
+    ...SUPERUSER,
     ssl: false,
     application_name: ADMIN_APPLICATION,
     options: `-c default_transaction_read_only=${access === 'read-only' ? 'on' : 'off'}`,
