@@ -46,7 +46,9 @@ export class PostgresConversation implements Conversation {
   }
 
   /** Has the server itself fail, so that its transaction is in the state that the client takes it to be in. */
-  refuse(): Refusal {
+  refuse(step: Step): Refusal {
+    // A real BEGIN fails only with its connection. Clients count on that: asyncpg never recovers from another error.
+    if (step.facts?.begins) return { close: true };
     const request = this.replies.retract();
     if (request === undefined) return { close: true };
     const frames = [request.awaitsReady ? query('refused by ackproof') : execute('refused by ackproof')];
