@@ -22,6 +22,8 @@ export interface SandboxRules {
 export interface Sandbox extends Network {
   /** False where the system has no network namespaces: strays are then noticed, not prevented, and ports are shared. */
   readonly isolated: boolean;
+  /** Set where it is not isolated: what the system said. */
+  readonly whyNotIsolated?: string;
   /** Applies the rules until the returned function is called, which takes a last look for strays first. */
   guard(rules: SandboxRules): Promise<() => Promise<void>>;
   dispose(): Promise<void>;
