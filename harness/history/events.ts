@@ -27,6 +27,8 @@ export interface PlannedFault {
 export interface ExpectedEffect {
   name: string;
   times: number | 'at-least-once';
+  /** Where it lands. It helps to explain an anomaly, and has no bearing on a verdict. */
+  kind?: 'postgres' | 'http' | 'email' | 'output';
 }
 
 /**

@@ -1,0 +1,102 @@
+// One message's part of a history, arranged for telling why something went wrong.
+import type { Header, HistoryEvent, PlannedFault } from '../history/events.ts';
+import { idsOf } from './observations.ts';
+
+export type Of<Type extends HistoryEvent['type']> = HistoryEvent & { type: Type };
+export type Step = Of<'step'>;
+
+/** A delivery that reached a consumer, and what that process did for the message until it was given it again. */
+export interface Attempt {
+  delivery: Step;
+  steps: Step[];
+}
+
+export interface FiredFault {
+  event: Of<'fault'>;
+  planned: PlannedFault;
+  /** The step that it held. */
+  step: Step | undefined;
+}
+
+export class Life {
+  readonly header: Header;
+  readonly id: string | undefined;
+  /** Also those of other messages. */
+  readonly all: HistoryEvent[];
+  /** The events that name the message. */
+  readonly own: HistoryEvent[];
+  readonly steps: Step[];
+  readonly attempts: Attempt[] = [];
+  readonly faults: FiredFault[];
+  readonly #replies: Map<number, Of<'reply'>>;
+
+  constructor(header: Header, events: HistoryEvent[], id: string | undefined) {
+    this.header = header;
+    this.id = id;
+    this.all = events;
+    this.own = events.filter((event) => id !== undefined && idsOf(event).includes(id));
+    this.steps = only('step', this.own);
+    this.#replies = new Map(only('reply', events).map((reply) => [reply.step, reply]));
+    for (const step of this.steps) {
+      if (step.kind !== 'deliver') this.attempts.findLast(({ delivery }) => delivery.by === step.by)?.steps.push(step);
+      else if (!step.withheld) this.attempts.push({ delivery: step, steps: [] });
+    }
+    this.faults = only('fault', events).flatMap((event) => {
+      const planned = header.faults[event.fault];
+      if (!planned || event.state !== 'fired') return [];
+      return { event, planned, step: only('step', events).find(({ step }) => step === event.step) };
+    });
+  }
+
+  /** There is one only if it was an error or never got through. */
+  replyTo(step: Step): Of<'reply'> | undefined {
+    return this.#replies.get(step.step);
+  }
+
+  /** As the consumer saw it: the step may have taken effect all the same. */
+  failed(step: Step): boolean {
+    return step.withheld === true || this.replyTo(step) !== undefined;
+  }
+
+  /** It changed something for good. */
+  lasted(step: Step): boolean {
+    if (step.withheld || this.replyTo(step)?.error !== undefined) return false;
+    if (step.kind === 'http.request') return !/^(GET|HEAD) /.test(step.label);
+    return step.commits === true || step.kind === 'email' || step.kind === 'output';
+  }
+
+  /** How a process ended, unless that was only the end of the trial. */
+  exitOf(by: string): Of<'process'> | undefined {
+    return only('process', this.all).find(
+      (event) => event.by === by && event.state === 'exited' && event.endedBy !== 'end',
+    );
+  }
+
+  isBefore(first: HistoryEvent, second: HistoryEvent): boolean {
+    return this.all.indexOf(first) < this.all.indexOf(second);
+  }
+
+  /** The first probe's life: how the consumer works when it is left in peace. */
+  probe(): Life {
+    return new Life(this.header, this.all, only('message', this.all).find(({ probe }) => probe)?.id);
+  }
+}
+
+export function only<Type extends HistoryEvent['type']>(type: Type, events: HistoryEvent[]): Of<Type>[] {
+  return events.filter((event): event is Of<Type> => event.type === type);
+}
+
+/** A step of the handler itself, as opposed to its talk with the broker about the message. */
+export function isWork({ kind }: Step): boolean {
+  return kind === 'db.statement' || kind === 'http.request' || kind === 'email' || kind === 'output';
+}
+
+export function strikesBroker({ planned }: FiredFault): boolean {
+  return planned.do.includes('broker');
+}
+
+const LEAVES_CONNECTION_OPEN = ['latency', 'bandwidth', 'slice'];
+
+export function breaksLink({ planned }: FiredFault, ...links: string[]): boolean {
+  return links.includes(String(planned.link)) && !LEAVES_CONNECTION_OPEN.includes(planned.do);
+}

@@ -1,0 +1,69 @@
+import type { CauseId } from './causes.ts';
+import { type Attempt, breaksLink, isWork, type Life, only, type Step, strikesBroker } from './life.ts';
+
+/** An ack that the handler sends itself follows its last step sooner than this. */
+const BACKGROUND_ACK_MS = 200;
+
+export function whyLost(life: Life): CauseId {
+  const deliveries = life.steps.filter(({ kind }) => kind === 'deliver');
+  if (deliveries.at(-1)?.facts?.autoAck) return 'auto-ack';
+  if (life.attempts.length === 0) return whyNeverDelivered(life);
+
+  const settling = life.steps.findLast(
+    ({ kind, withheld, facts }) => !withheld && (kind === 'ack' || (kind === 'reject' && !facts?.requeue)),
+  );
+  if (!settling) return life.faults.some(strikesBroker) ? 'lost-by-broker' : 'given-up';
+  if (settling.kind === 'reject') return 'rejected-nowhere';
+  const attempt = life.attempts.find(({ steps }) => steps.includes(settling));
+  return attempt ? whyAcked(life, attempt, settling) : 'cumulative-ack';
+}
+
+function whyNeverDelivered(life: Life): CauseId {
+  const passed = (kind: Step['kind']): boolean => life.steps.some((step) => step.kind === kind && !step.withheld);
+  if (passed('ack')) return 'cumulative-ack';
+  if (!passed('publish') || life.faults.some((fault) => breaksLink(fault, 'producer'))) return 'never-arrived';
+  if (life.faults.some(strikesBroker)) return 'lost-by-broker';
+  const autoAck = only('step', life.all).some(({ facts }) => facts?.autoAck);
+  return autoAck && life.faults.length > 0 ? 'auto-ack' : 'never-delivered';
+}
+
+function whyAcked(life: Life, attempt: Attempt, ack: Step): CauseId {
+  // Order across connections is not program order, so the consumer's habit says more than this one ack's place.
+  if (acksFirst(life.probe())) return 'ack-before-effect';
+
+  const work = attempt.steps.filter(isWork);
+  const earlier = life.attempts.slice(0, life.attempts.indexOf(attempt));
+  const exit = life.exitOf(ack.by);
+  const struck = life.faults.some(({ step }) => step !== undefined && work.includes(step));
+  if (earlier.length > 0 && !struck && (!exit || exit.endedBy === 'restart')) {
+    const leftAMark = earlier.some(({ steps }) => steps.some((step) => step.commits && life.lasted(step)));
+    return leftAMark ? 'inbox-apart' : 'redelivery-skipped';
+  }
+
+  const previous = only('step', life.all).findLast(
+    (step) => step.by === ack.by && isWork(step) && step.ids.length > 0 && life.isBefore(step, ack),
+  );
+  const place = (id: string | undefined): number => ack.ids.indexOf(id ?? '');
+  if (previous && place(previous.ids[0]) > place(life.id)) return 'cumulative-ack';
+  if (work.some((step) => life.failed(step) && life.isBefore(life.replyTo(step) ?? step, ack)))
+    return 'error-swallowed';
+
+  const cutOff = exit !== undefined || work.some((step) => life.failed(step));
+  if (!cutOff) {
+    const outage = life.faults.some(
+      (fault) =>
+        ['fail', 'restart-database'].includes(fault.planned.do) || breaksLink(fault, 'postgres', 'http', 'smtp'),
+    );
+    return outage ? 'error-swallowed' : 'acked-without-effect';
+  }
+  const idle = ack.t - Math.max(attempt.delivery.t, previous?.t ?? 0);
+  const closing = life.faults.some(({ planned, event }) => planned.do === 'terminate' && life.isBefore(event, ack));
+  const held = life.faults.some(({ step }) => step === ack);
+  return !held && (idle > BACKGROUND_ACK_MS || (closing && ack.ids.length > 1)) ? 'ack-on-timer' : 'ack-before-effect';
+}
+
+function acksFirst(life: Life): boolean {
+  const steps = life.attempts[0]?.steps ?? [];
+  const ack = steps.findIndex(({ kind }) => kind === 'ack');
+  return ack >= 0 && steps.slice(ack).some((step) => life.lasted(step));
+}

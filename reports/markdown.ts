@@ -1,0 +1,45 @@
+import { formatDuration } from '../harness/history/describe.ts';
+import type { RunResult, ScenarioResult } from '../harness/history/result.ts';
+import { escapeMarkdown, printable } from './text.ts';
+import { outcomeOf, PARTIAL, reproCommand, STATUS, statusOf, tallyOf, titleOf } from './wording.ts';
+
+/** A summary for a CI job's page: what needs attention first, and the rest folded away. */
+export function renderMarkdown(result: RunResult, outDir: string): string {
+  const versions = Object.entries(result.versions).map(([name, version]) => `${name} ${version}`);
+  const facts = [formatDuration(result.durationMs), `${result.runtime} runtime`, `seed ${result.seed}`, ...versions];
+  const blocks = [
+    `## ackproof: ${tallyOf(result)}`,
+    ...(result.partial ? [`**${PARTIAL}**`] : []),
+    escapeMarkdown(facts.join(', ')),
+    ...result.scenarios.filter(({ asExpected }) => !asExpected).flatMap((scenario) => tell(scenario, outDir)),
+    '<details><summary>All scenarios</summary>',
+    ['| | Scenario | Broker | Outcome | Trials |', '|---|---|---|---|--:|', ...result.scenarios.map(row)].join('\n'),
+    '</details>',
+  ];
+  return `${blocks.join('\n\n')}\n`;
+}
+
+function row(scenario: ScenarioResult): string {
+  const cells = [scenario.name, scenario.broker, outcomeOf(scenario)].map(escapeMarkdown);
+  return `| ${[STATUS[statusOf(scenario)].mark, ...cells, scenario.trials].join(' | ')} |`;
+}
+
+function tell(scenario: ScenarioResult, outDir: string): string[] {
+  return [
+    `### ${STATUS[statusOf(scenario)].mark} ${escapeMarkdown(scenario.name)}`,
+    escapeMarkdown(`On ${scenario.broker}, ${outcomeOf(scenario)}`),
+    ...(scenario.reason ? [codeBlock(scenario.reason)] : []),
+    ...scenario.anomalies.flatMap((finding) => [
+      `**${escapeMarkdown(titleOf(finding))}**`,
+      codeBlock(finding.story.join('\n')),
+      `Cause: ${escapeMarkdown(finding.cause)}`,
+      `Remedy: ${escapeMarkdown(finding.remedy)}`,
+      codeBlock(reproCommand(finding, outDir)),
+    ]),
+  ];
+}
+
+/** Indented, since no text can break out of that as it can out of a fence. */
+function codeBlock(text: string): string {
+  return printable(text).trimEnd().replace(/^/gm, '    ');
+}

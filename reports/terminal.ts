@@ -1,0 +1,119 @@
+// Results as the terminal shows them. No string that these functions return ends in a newline.
+import { join } from 'node:path';
+import { styleText } from 'node:util';
+import { formatDuration, plural } from '../harness/history/describe.ts';
+import type { Anomaly, Explanation, Judgement, RunResult, ScenarioResult } from '../harness/history/result.ts';
+import { oneLine, printable } from './text.ts';
+import {
+  kindsOf,
+  outcomeOf,
+  PARTIAL,
+  reproCommand,
+  roundsOf,
+  STATUS,
+  type Status,
+  statusOf,
+  tallyOf,
+  titleOf,
+} from './wording.ts';
+
+type Style = 'green' | 'red' | 'yellow' | 'cyan' | 'dim' | 'bold';
+
+const COLOURS: Record<Status, Style> = {
+  passed: 'green',
+  shown: 'cyan',
+  unexpected: 'red',
+  inconclusive: 'yellow',
+  'not-run': 'yellow',
+};
+
+export function formatScenario(result: ScenarioResult, outDir: string): string {
+  const status = statusOf(result);
+  const facts = [result.broker, roundsOf(result), plural(result.trials, 'trial'), formatDuration(result.durationMs)];
+  const lines = [
+    [
+      paint(COLOURS[status], STATUS[status].mark),
+      oneLine(result.name),
+      paint(COLOURS[status], `[${outcomeOf(result)}]`),
+      paint('dim', oneLine(facts.filter(Boolean).join(', '))),
+    ].join(' '),
+  ];
+  if (result.reason) lines.push(...indent(printable(result.reason).trimEnd().split('\n')));
+  if (status === 'shown') {
+    const firsts = kindsOf(result.anomalies).map((kind) => result.anomalies.find((each) => each.kind === kind)!);
+    lines.push(...indent(firsts.flatMap(({ story }) => story.map((line) => paint('dim', oneLine(line))))));
+  } else {
+    for (const finding of result.anomalies) {
+      const seen = result.trials > 2 ? `, in ${plural(finding.trials, 'trial')}` : '';
+      lines.push('', ...indent([...tell(finding, seen), labelled('Repeat', reproCommand(finding, outDir))]));
+    }
+    if (result.anomalies.length > 0) lines.push('');
+  }
+  // A user's own audit is a sweep, and there the limits are part of the answer. The report has them for all.
+  if (!result.asExpected || result.trialResults.some(({ role }) => role === 'sweep' || role === 'search')) {
+    lines.push(...indent(result.limits.map((limit) => paint('dim', `Limit: ${oneLine(limit)}`))));
+  }
+  return lines.join('\n');
+}
+
+export function formatSummary(result: RunResult, outDir: string): string {
+  const statuses = result.scenarios.map(statusOf);
+  const worst = (['unexpected', 'inconclusive', 'not-run'] as const).find((status) => statuses.includes(status));
+  const trials = result.scenarios.reduce((sum, scenario) => sum + scenario.trials, 0);
+  const facts = `(${plural(trials, 'trial')}, ${formatDuration(result.durationMs)}, seed ${result.seed})`;
+  return [
+    ...(result.partial ? [paint('yellow', PARTIAL)] : []),
+    `${paint(COLOURS[worst ?? 'passed'], tallyOf(result))} ${paint('dim', facts)}`,
+    `Report: ${oneLine(join(outDir, 'index.html'))}`,
+  ].join('\n');
+}
+
+/** `explanations` are those of the judgement's anomalies, in the same order. Each distinct cause is told once. */
+export function formatJudgement(
+  { verdict, anomalies, doubts, counts }: Judgement,
+  explanations: Explanation[],
+): string {
+  const status = ({ pass: 'passed', fail: 'unexpected', inconclusive: 'inconclusive' } as const)[verdict];
+  const facts = [
+    plural(counts.messages, 'message'),
+    `${counts.confirmed} confirmed`,
+    plural(counts.deliveries, 'delivery', 'deliveries'),
+    plural(counts.redeliveries, 'redelivery', 'redeliveries'),
+    plural(counts.deadLetters, 'dead letter'),
+  ];
+  const outcome = verdict === 'fail' ? `fail: ${kindsOf(anomalies).join(', ')}` : verdict;
+  const lines = [`${paint(COLOURS[status], `${STATUS[status].mark} ${outcome}`)} ${paint('dim', facts.join(', '))}`];
+  lines.push(...indent(doubts.map((doubt) => labelled('Doubt', doubt))));
+
+  const groups = new Map<string, (Anomaly & Explanation)[]>();
+  explanations.forEach((explanation, index) => {
+    const finding = { ...anomalies[index]!, ...explanation };
+    const key = JSON.stringify([finding.kind, finding.effect, finding.causeId]);
+    groups.set(key, [...(groups.get(key) ?? []), finding]);
+  });
+  for (const [first, ...others] of groups.values()) {
+    lines.push('', ...indent(tell(first!, others.length > 0 ? `, and at least ${others.length} more like it` : '')));
+  }
+  return lines.join('\n');
+}
+
+function tell(finding: Anomaly & Explanation, suffix: string): string[] {
+  return [
+    `${paint('bold', oneLine(titleOf(finding)))}${suffix}`,
+    ...indent(finding.story.map(oneLine), 2),
+    labelled('Cause', finding.cause),
+    labelled('Remedy', finding.remedy),
+  ];
+}
+
+function labelled(label: string, text: string): string {
+  return `${paint('bold', `${label}:`.padEnd(7))} ${oneLine(text)}`;
+}
+
+function indent(lines: string[], width = 4): string[] {
+  return lines.map((line) => ' '.repeat(width) + line);
+}
+
+function paint(style: Style, text: string): string {
+  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
+}

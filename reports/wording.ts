@@ -1,0 +1,62 @@
+// What every format says of a result, so that they all say the same.
+import { join } from 'node:path';
+import { plural } from '../harness/history/describe.ts';
+import type { Anomaly, Finding, RunResult, ScenarioResult } from '../harness/history/result.ts';
+import { shellWord } from './text.ts';
+
+/** `shown` is a failure that the scenario sets out to show; `unexpected` is any verdict other than the one it expects. */
+export type Status = 'passed' | 'shown' | 'unexpected' | 'inconclusive' | 'not-run';
+
+export const STATUS: Record<Status, { mark: string; words: string }> = {
+  unexpected: { mark: '✗', words: 'not as expected' },
+  inconclusive: { mark: '?', words: 'inconclusive' },
+  'not-run': { mark: '–', words: 'not run' },
+  shown: { mark: '◆', words: 'failed as expected' },
+  passed: { mark: '✓', words: 'passed' },
+};
+
+export function statusOf({ verdict, asExpected, notRun }: ScenarioResult): Status {
+  if (verdict === 'inconclusive') return notRun ? 'not-run' : 'inconclusive';
+  if (!asExpected) return 'unexpected';
+  return verdict === 'pass' ? 'passed' : 'shown';
+}
+
+export function kindsOf(anomalies: Anomaly[]): string[] {
+  return [...new Set(anomalies.map(({ kind }) => kind))];
+}
+
+/** "fail: duplicate, as expected". */
+export function outcomeOf(scenario: ScenarioResult): string {
+  const { verdict, expect, anomalies, asExpected, notRun } = scenario;
+  if (verdict === 'inconclusive') return notRun ? 'not run' : 'inconclusive';
+  const seen = verdict === 'pass' ? 'pass' : `fail: ${kindsOf(anomalies).join(', ')}`;
+  if (expect === 'pass') return seen;
+  return asExpected ? `${seen}, as expected` : `${seen}, but expected ${expect.join(', ')}`;
+}
+
+/** "duplicate (points), with a fault before the ack". */
+export function titleOf({ kind, effect, step }: Anomaly & { step?: string }): string {
+  return `${kind}${effect ? ` (${effect})` : ''}${step ? `, with a fault ${step}` : ''}`;
+}
+
+export function reproCommand({ repro }: Finding, outDir: string): string {
+  return `ackproof run ${shellWord(join(outDir, repro))}`;
+}
+
+/** "5 scenarios: 1 not as expected, 4 passed". */
+export function tallyOf({ scenarios }: RunResult): string {
+  const parts = Object.entries(STATUS).flatMap(([status, { words }]) => {
+    const count = scenarios.filter((scenario) => statusOf(scenario) === status).length;
+    return count > 0 ? `${count} ${words}` : [];
+  });
+  return `${plural(scenarios.length, 'scenario')}${parts.length > 0 ? `: ${parts.join(', ')}` : ''}`;
+}
+
+export function roundsOf({ rounds }: ScenarioResult): string | undefined {
+  if (!rounds) return undefined;
+  const total = rounds.pass + rounds.fail + rounds.inconclusive;
+  const parts = Object.entries(rounds).flatMap(([verdict, count]) => (count > 0 ? `${verdict} in ${count}` : []));
+  return `${parts.join(', ')} of ${plural(total, 'round')}`;
+}
+
+export const PARTIAL = 'The run was interrupted: these are the results so far.';
