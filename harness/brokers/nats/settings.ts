@@ -5,19 +5,29 @@ import { commonSettings, type Named } from '../common-settings.ts';
 
 const count = z.int().min(1);
 
+/** These would open a port beside the proxies, or hide the steps. */
+const RESERVED =
+  /^(host|net|port|listen|https?(_port)?|monitor_port|prof_port|client_advertise|server_name|cluster|gateway|leaf(nodes)?|websocket|ws|mqtt|tls)$/i;
+
 const serverSettings = {
   version: text
     .pipe(z.string().regex(/^2\.\d+\.\d+$/, 'must be a version of nats-server, such as 2.14.7'))
     .optional()
     .describe('The version of nats-server'),
-  nodes: z.literal([1, 3]).default(1).describe('One server, or a cluster of three'),
   user: text.optional().describe('The server then requires this user. It is part of ${broker.url}'),
   password: text.optional().describe("The user's password"),
   server: z
     .record(z.string(), z.json())
+    .superRefine((config, context) => {
+      for (const key of Object.keys(config).filter((key) => RESERVED.test(key)))
+        context.addIssue({
+          code: 'custom',
+          path: [key],
+          message: 'cannot be set: the harness decides how the server is reached',
+        });
+    })
     .default({})
     .describe('Server configuration, such as max_payload, or sync_interval under jetstream'),
-  flush: z.boolean().default(true).describe('false: after core publishes, the producer closes without a flush'),
 };
 
 const stream = z.strictObject({
@@ -61,6 +71,7 @@ export const jetstreamSettings = z.strictObject({
   kind: z.literal('jetstream').describe('NATS JetStream'),
   ...commonSettings,
   ...serverSettings,
+  nodes: z.literal([1, 3]).default(1).describe('One server, or a cluster of three'),
   stream: stream.prefault({}).describe('The stream that holds the source'),
   consumer: z
     .union([consumer, z.literal(false)])
@@ -72,5 +83,4 @@ export const jetstreamSettings = z.strictObject({
 
 export type NatsSettings = Named<z.output<typeof natsSettings>>;
 export type JetStreamSettings = Named<z.output<typeof jetstreamSettings>>;
-/** What both kinds have. */
-export type ServerSettings = Omit<NatsSettings, 'kind'> & { kind: string };
+export type Settings = NatsSettings | JetStreamSettings;

@@ -1,0 +1,66 @@
+import type { RunningService } from '../../runtime/runtime.ts';
+import type { Broker, BrokerAdmin, SessionContext } from '../broker.ts';
+import { CoreSession } from './core-session.ts';
+import { JetStreamSession } from './jetstream-session.ts';
+import { Nodes, persist } from './nodes.ts';
+import { natsServices, nodeCount } from './service.ts';
+import type { JetStreamSettings, NatsSettings, Settings } from './settings.ts';
+import { streamName } from './streams.ts';
+
+export const nats = brokerOf<NatsSettings>(CoreSession);
+
+export const jetstream: Broker<JetStreamSettings> = {
+  ...brokerOf(JetStreamSession),
+  placeholders: (settings) => ({ stream: streamName(settings) }),
+};
+
+type SessionClass<S extends Settings> = new (settings: S, context: SessionContext, nodes: Nodes) => CoreSession<S>;
+
+function brokerOf<S extends Settings>(Session: SessionClass<S>): Broker<S> {
+  return {
+    serverSettings(settings) {
+      const { version, user, password, server } = settings;
+      return { version, user, password, server, nodes: nodeCount(settings) };
+    },
+    nodeCount,
+    services: (settings, { losesPower }) => natsServices(settings, losesPower),
+    portFor: () => 'client',
+    url({ user, password = '' }, taps) {
+      const login = user === undefined ? '' : `${encodeURIComponent(user)}:${encodeURIComponent(password)}@`;
+      return taps.map(({ host, port }) => `nats://${login}${host}:${port}`).join(',');
+    },
+    connect: (settings, services) => connectAdmin(Session, settings, services),
+  };
+}
+
+async function connectAdmin<S extends Settings>(
+  Session: SessionClass<S>,
+  login: S,
+  services: RunningService[],
+): Promise<BrokerAdmin<S>> {
+  const nodes = new Nodes(services, login);
+  const admin: BrokerAdmin<S> = {
+    async open(settings, context) {
+      const session = new Session(settings, context, nodes);
+      try {
+        await session.open();
+      } catch (error) {
+        await session.close();
+        throw error;
+      }
+      return session;
+    },
+    async recovered() {
+      // Healthy means that the node knows the leaders, and has caught up with them on each stream and consumer.
+      const ready = (node: RunningService): Promise<unknown> =>
+        persist(async () => {
+          await nodes.monitor(node, 'healthz');
+          await (await nodes.connection(node)).flush();
+        });
+      await Promise.all(services.map(ready));
+    },
+    close: () => nodes.close(),
+  };
+  await admin.recovered();
+  return admin;
+}

@@ -1,0 +1,115 @@
+// The harness's own way to the servers, which no fault touches: a connection to each, and its monitoring port.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { connect, NatsError, type JetStreamManager, type Msg, type NatsConnection } from 'nats';
+import type { RunningService } from '../../runtime/runtime.ts';
+import type { Settings } from './settings.ts';
+import { advisorySubject, GIVEN_UP } from './subjects.ts';
+
+export const REQUEST_TIMEOUT_MS = 3000;
+/** Several elections, on a busy machine. */
+const PATIENCE_MS = 60_000;
+
+export class Nodes {
+  /** Told of each message that a consumer has given up. */
+  readonly advisoryListeners = new Set<(advisory: Msg) => void>();
+  private readonly connections = new Map<RunningService, Promise<NatsConnection>>();
+  private preferred = 0;
+
+  constructor(
+    readonly all: RunningService[],
+    private readonly login: Pick<Settings, 'user' | 'password'>,
+  ) {}
+
+  named(name: string | undefined): RunningService | undefined {
+    return this.all.find(({ service }) => service.name === name);
+  }
+
+  /** Made when needed, so that nothing is buffered or retried behind the caller's back. */
+  connection(node: RunningService): Promise<NatsConnection> {
+    let connection = this.connections.get(node);
+    if (!connection) {
+      connection = this.dial(node);
+      this.connections.set(node, connection);
+      const forget = (): boolean => this.connections.delete(node);
+      connection.then((nc) => nc.closed()).then(forget, forget);
+    }
+    return connection;
+  }
+
+  /** Asks the nodes in turn, until one answers. */
+  async ask<T>(question: (jsm: JetStreamManager, nc: NatsConnection) => Promise<T>): Promise<T> {
+    for (let left = this.all.length - 1; ; left--) {
+      const index = this.preferred;
+      try {
+        const nc = await this.connection(this.all[index] as RunningService);
+        return await question(await nc.jetstreamManager({ checkAPI: false, timeout: REQUEST_TIMEOUT_MS }), nc);
+      } catch (error) {
+        if (isAnswer(error)) throw error;
+        this.preferred = (index + 1) % this.all.length;
+        if (left === 0) throw error;
+      }
+    }
+  }
+
+  /** As `ask`, through an election or a start. */
+  insist<T>(question: (jsm: JetStreamManager, nc: NatsConnection) => Promise<T>): Promise<T> {
+    return persist(() => this.ask(question));
+  }
+
+  async monitor<T>(node: RunningService, path: string): Promise<T> {
+    const { host, port } = node.address('monitor');
+    const response = await fetch(`http://${host}:${port}/${path}`, { signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`${node.service.name} answers /${path} with ${text}`);
+    return JSON.parse(text) as T;
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.connections.values()].map(async (connection) => (await connection).close()));
+  }
+
+  private async dial(node: RunningService): Promise<NatsConnection> {
+    const { host, port } = node.address('client');
+    const { user, password: pass } = this.login;
+    const nc = await connect({ servers: `${host}:${port}`, user, pass, reconnect: false, timeout: REQUEST_TIMEOUT_MS });
+    for (const event of GIVEN_UP) {
+      // One queue group over all nodes: each advisory comes once.
+      nc.subscribe(advisorySubject(event), {
+        queue: 'ackproof',
+        callback: (error, advisory) => !error && this.advisoryListeners.forEach((listener) => listener(advisory)),
+      });
+    }
+    return nc;
+  }
+}
+
+/** JetStream's "temporarily unavailable", "no suitable peers", "stream is offline" and "consumer is offline". */
+const PASSING_ERRORS = [10008, 10005, 10118, 10119];
+
+/** The server has answered, and would say the same again. */
+function isAnswer(error: unknown): boolean {
+  const code = error instanceof NatsError ? error.api_error?.err_code : undefined;
+  return code !== undefined && !PASSING_ERRORS.includes(code);
+}
+
+export async function persist<T>(attempt: () => Promise<T>): Promise<T> {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (isAnswer(error) || Date.now() > deadline) throw error;
+      await sleep(50);
+    }
+  }
+}
+
+/** Undefined where the stream, consumer or message does not exist. */
+export async function ifFound<T>(answer: Promise<T>): Promise<T | undefined> {
+  try {
+    return await answer;
+  } catch (error) {
+    if (error instanceof NatsError && error.api_error?.code === 404) return undefined;
+    throw error;
+  }
+}

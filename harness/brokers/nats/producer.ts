@@ -1,0 +1,95 @@
+import { connect, ErrorCode, headers, NatsError, type NatsConnection } from 'nats';
+import type { Address } from '../../runtime/service.ts';
+import type { Outgoing, Producer, ProducerOptions, Sent } from '../broker.ts';
+import type { Settings } from './settings.ts';
+
+/** Errors that say that the message is not stored. */
+const REFUSALS: Record<string, string> = {
+  [ErrorCode.NoResponders]: 'no responders',
+  [ErrorCode.MaxPayloadExceeded]: 'maximum payload exceeded',
+  [ErrorCode.BadSubject]: 'bad subject',
+  [ErrorCode.BadHeader]: 'bad header',
+};
+
+/** A JetStream publish is confirmed by its PubAck, a core publish by a flush. */
+export class NatsProducer implements Producer {
+  private connection: Promise<NatsConnection> | undefined;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly taps: Address[],
+    private readonly options: ProducerOptions,
+    /** Resolves once the subscriptions that the taps have seen are in force. */
+    private readonly subscribersReady: () => Promise<void>,
+  ) {}
+
+  async send(message: Outgoing): Promise<Sent> {
+    const nc = await this.connected().catch(() => undefined);
+    if (!nc || nc.isClosed()) return { outcome: 'unsent' };
+    try {
+      return await this.publish(nc, message);
+    } catch (error) {
+      const refusal = error instanceof NatsError ? (error.api_error?.description ?? REFUSALS[error.code]) : undefined;
+      if (refusal) return { outcome: 'refused', facts: { error: refusal } };
+      return { outcome: 'unknown', facts: { error: error instanceof Error ? error.message : String(error) } };
+    }
+  }
+
+  async close(): Promise<void> {
+    await (await this.connection?.catch(() => undefined))?.close();
+  }
+
+  /** Each call waits for the one before it, which keeps them in order. */
+  private connected(): Promise<NatsConnection> {
+    const before = this.connection;
+    const attempt = async (): Promise<NatsConnection> => {
+      const nc = await before;
+      await this.subscribersReady();
+      return nc && !nc.isClosed() ? nc : this.dial();
+    };
+    const connection = attempt();
+    connection.catch(() => this.connection === connection && (this.connection = undefined));
+    return (this.connection = connection);
+  }
+
+  private dial(): Promise<NatsConnection> {
+    return connect({
+      servers: this.taps.map(({ host, port }) => `${host}:${port}`),
+      user: this.settings.user,
+      pass: this.settings.password,
+      noRandomize: true,
+      reconnect: false,
+      timeout: 3000,
+      // So that it leaves a paused node for another.
+      ...(this.taps.length > 1 && { pingInterval: 1000 }),
+    });
+  }
+
+  private async publish(nc: NatsConnection, message: Outgoing): Promise<Sent> {
+    const { settings, options } = this;
+    const subject = message.subject ?? settings.source;
+    const fields = headers();
+    for (const [name, value] of Object.entries(message.headers)) fields.set(name, value);
+    if (message.publishId !== undefined && !fields.has('Nats-Msg-Id')) fields.set('Nats-Msg-Id', message.publishId);
+
+    if (options.confirm && settings.kind === 'jetstream' && settings.publish === 'jetstream') {
+      const ack = await nc
+        .jetstream({ timeout: options.timeoutMs })
+        .publish(subject, message.body, { headers: fields });
+      return { outcome: 'confirmed', facts: { seq: ack.seq, duplicate: ack.duplicate } };
+    }
+    nc.publish(subject, message.body, { headers: fields });
+    if (options.confirm) await flush(nc, options.timeoutMs);
+    return { outcome: 'confirmed' };
+  }
+}
+
+function flush(nc: NatsConnection, timeoutMs: number): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Error('TIMEOUT')), timeoutMs).unref();
+    void nc
+      .flush()
+      .then(resolve, reject)
+      .finally(() => clearTimeout(timer));
+  });
+}
