@@ -1,0 +1,73 @@
+// The harness's own way to the nodes, around the taps. Any of them may be down or paused.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Channel } from 'amqplib';
+import type { RunningService } from '../../runtime/runtime.ts';
+import { Connection, type Login } from './connection.ts';
+import { inspectorAt, type Ask } from './inspector.ts';
+
+export class Cluster {
+  readonly inspectors: Ask[];
+  private readonly connections = new Map<RunningService, Promise<Connection>>();
+
+  constructor(
+    readonly nodes: RunningService[],
+    private readonly login: Login,
+  ) {
+    this.inspectors = nodes.map((node) => inspectorAt(node.address('inspector')));
+  }
+
+  /** The first answer of any node. Only for commands that may be repeated. */
+  readonly ask: Ask = (name, ...args) => firstOf(this.inspectors.map((ask) => ask(name, ...args)));
+
+  /** The caller closes it. */
+  async openChannel(): Promise<Channel> {
+    return firstOf(this.nodes.map((node) => this.connectionTo(node))).then(async ({ model }) => {
+      const channel = await model.createChannel();
+      // The call that caused it is rejected with the same error.
+      return channel.on('error', () => {});
+    });
+  }
+
+  async withChannel<Result>(use: (channel: Channel) => Promise<Result>): Promise<Result> {
+    const channel = await this.openChannel();
+    try {
+      return await use(channel);
+    } finally {
+      await channel.close().catch(() => {});
+    }
+  }
+
+  async close(): Promise<void> {
+    const connections = [...this.connections.values()];
+    this.connections.clear();
+    await Promise.allSettled(connections.map(async (connection) => (await connection).close()));
+  }
+
+  private async connectionTo(node: RunningService): Promise<Connection> {
+    // An open connection to a paused node would never answer.
+    if (this.nodes.length > 1) await inspectorAt(node.address('inspector'))('flush');
+    const known = this.connections.get(node);
+    const connection = await known?.catch(() => undefined);
+    if (connection?.isOpen) return connection;
+    if (this.connections.get(node) !== known) return this.connectionTo(node);
+    const opening = Connection.open(node.address('amqp'), this.login);
+    this.connections.set(node, opening);
+    return opening;
+  }
+}
+
+function firstOf<Result>(attempts: Promise<Result>[]): Promise<Result> {
+  return Promise.any(attempts).catch((failure: AggregateError) => {
+    throw failure.errors[0];
+  });
+}
+
+/** Asks until the answer is true or the time is up, and says which. The broker announces none of what is waited for. */
+export async function poll(timeoutMs: number, check: () => Promise<boolean>): Promise<boolean> {
+  const deadline = performance.now() + timeoutMs;
+  for (let pauseMs = 1; !(await check()); pauseMs = Math.min(pauseMs * 2, 100)) {
+    if (performance.now() > deadline) return false;
+    await sleep(pauseMs);
+  }
+  return true;
+}

@@ -1,0 +1,124 @@
+// Runs inside each node once it has booted, and answers the few questions that AMQP cannot.
+//
+// The management API serves samples that are seconds old, and rabbitmqctl starts a virtual machine for each call.
+// This asks the queue processes themselves, as rabbitmqctl does, in about a millisecond. It takes a fixed set of
+// commands, never code: one JSON array on a line, answered with one JSON object. inspector.ts is its client.
+
+export const INSPECTOR_READY = 'ackproof inspector listening';
+
+export const INSPECTOR_SCRIPT = String.raw`
+VHost = <<"/">>.
+User = <<"ackproof">>.
+NameOf = fun({resource, _, _, Name}) -> Name end.
+
+%% A queue's argument, or else its policy's key.
+Setting = fun(Q, Key) ->
+  case rabbit_misc:table_lookup(amqqueue:get_arguments(Q), <<"x-", Key/binary>>) of
+    {_, Value} -> Value;
+    undefined -> case rabbit_policy:get(Key, Q) of undefined -> null; Value -> Value end
+  end
+end.
+
+%% The queues that an exchange can route to with a key, which is null where each message has its own.
+Targets = fun
+  (null, _) -> [];
+  (<<>>, null) -> [];
+  (<<>>, Key) -> [Key];
+  (Exchange, Key) ->
+    X = rabbit_misc:r(VHost, exchange, Exchange),
+    Direct = case rabbit_exchange:lookup(X) of {ok, Found} -> element(3, Found) =:= direct; _ -> false end,
+    [Queue || {binding, _, Bound, {resource, _, queue, Queue}, _} <- rabbit_binding:list_for_source(X),
+              Key =:= null orelse Key =:= Bound orelse not Direct]
+end.
+
+%% For a quorum queue, rabbit_amqqueue:info gives sampled counts, so its leader is asked.
+Counts = fun(Q) ->
+  case amqqueue:get_type(Q) of
+    rabbit_quorum_queue ->
+      {ok, _, {_, Node} = Leader} = ra:members(amqqueue:get_pid(Q), 2000),
+      {ok, #{machine := Machine}, _} = ra:member_overview(Leader, 2000),
+      #{num_messages := All, num_ready_messages := Ready} = Machine,
+      #{ready => Ready, unacked => All - Ready, leader => Node};
+    rabbit_classic_queue ->
+      [{_, Ready}, {_, Unacked}] = rabbit_amqqueue:info(Q, [messages_ready, messages_unacknowledged]),
+      true = is_integer(Ready),
+      #{ready => Ready, unacked => Unacked, leader => node(amqqueue:get_pid(Q))}
+  end
+end.
+
+Describe = fun(Q) ->
+  (Counts(Q))#{
+    name => NameOf(amqqueue:get_name(Q)),
+    exclusive => is_pid(amqqueue:get_exclusive_owner(Q)),
+    ttlMs => Setting(Q, <<"message-ttl">>),
+    deadLettersTo => Targets(Setting(Q, <<"dead-letter-exchange">>), Setting(Q, <<"dead-letter-routing-key">>))}
+end.
+
+Text = fun(Format, Values) -> unicode:characters_to_binary(io_lib:format(Format, Values)) end.
+
+DescribeUnlessGone = fun(Q) ->
+  Name = amqqueue:get_name(Q),
+  try [Describe(Q)]
+  catch _:Reason ->
+    case rabbit_amqqueue:exists(Name) of
+      true -> throw(Text("the queue ~ts does not answer (~0tP)", [NameOf(Name), Reason, 6]));
+      false -> []
+    end
+  end
+end.
+
+Answer = fun
+  ([<<"queues">>, Names]) ->
+    Wanted = [Q || Q <- rabbit_amqqueue:list(VHost), amqqueue:get_type(Q) =/= rabbit_stream_queue,
+                   Names =:= null orelse lists:member(NameOf(amqqueue:get_name(Q)), Names)],
+    lists:flatmap(DescribeUnlessGone, Wanted);
+  ([<<"names">>]) ->
+    #{queues => [NameOf(amqqueue:get_name(Q)) || Q <- rabbit_amqqueue:list(VHost),
+                                                 not is_pid(amqqueue:get_exclusive_owner(Q))],
+      exchanges => [NameOf(element(2, X)) || X <- rabbit_exchange:list(VHost)]};
+  ([<<"flush">>]) ->
+    %% Each process works through its mailbox in order, so an answer shows that it has passed on what came before.
+    Received = fun() -> [Bytes || Reader <- rabbit_networking:local_connections(),
+                                  [{recv_oct, Bytes}] <- [catch rabbit_reader:info(Reader, [recv_oct])]] end,
+    Before = Received(),
+    Received(),
+    [catch rabbit_channel:flush(Channel) || Channel <- rabbit_channel:list_local()],
+    Before;
+  ([<<"set-policy">>, Name, Pattern, Definition, Priority]) ->
+    case rabbit_policy:set(VHost, Name, Pattern, maps:to_list(Definition), Priority, <<"queues">>, User) of
+      ok -> null;
+      {error_string, Why} -> throw(Text("~ts", [Why]))
+    end;
+  ([<<"clear-policy">>, Name]) ->
+    rabbit_policy:delete(VHost, Name, User),
+    null;
+  ([<<"running-nodes">>]) ->
+    true = rabbit:is_serving(),
+    length(rabbit_nodes:list_serving())
+end.
+
+Serve = fun(Socket) ->
+  {ok, Line} = gen_tcp:recv(Socket, 0, 10000),
+  Reply = try #{value => Answer(rabbit_json:decode(Line))}
+          catch throw:Why when is_binary(Why) -> #{error => Why};
+                _:Reason -> #{error => Text("~0tp", [Reason])}
+          end,
+  gen_tcp:send(Socket, rabbit_json:encode(Reply)),
+  gen_tcp:close(Socket)
+end.
+
+Accept = fun Accept(Listener) ->
+  {ok, Socket} = gen_tcp:accept(Listener),
+  spawn(fun() -> Accept(Listener) end),
+  catch Serve(Socket)
+end.
+
+spawn(fun() ->
+  {ok, Ip} = inet:parse_address(os:getenv("ACKPROOF_INSPECTOR_HOST")),
+  Options = [binary, {ip, Ip}, {packet, line}, {buffer, 262144}, {backlog, 128}, {active, false}, {reuseaddr, true}],
+  {ok, Listener} = gen_tcp:listen(list_to_integer(os:getenv("ACKPROOF_INSPECTOR_PORT")), Options),
+  spawn(fun() -> Accept(Listener) end),
+  io:format("${INSPECTOR_READY}~n"),
+  timer:sleep(infinity)
+end).
+`;
