@@ -72,7 +72,10 @@ export const LeaveGroup = api({
   request: struct({
     groupId: string,
     memberId: until(2, string),
-    members: since(3, array(struct({ memberId: string, instanceId: nullableString, reason: since(5, nullableString) }))),
+    members: since(
+      3,
+      array(struct({ memberId: string, instanceId: nullableString, reason: since(5, nullableString) })),
+    ),
   }),
   response: struct({
     throttleTimeMs: since(1, int32),

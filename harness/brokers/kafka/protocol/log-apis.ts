@@ -14,7 +14,9 @@ export const Produce = api({
     transactionalId: since(3, nullableString),
     acks: int16,
     timeoutMs: int32,
-    topics: array(struct({ topic: topicNameOrId(13), partitions: array(struct({ partition: int32, records: bytes })) })),
+    topics: array(
+      struct({ topic: topicNameOrId(13), partitions: array(struct({ partition: int32, records: bytes })) }),
+    ),
   }),
   response: struct({
     topics: array(

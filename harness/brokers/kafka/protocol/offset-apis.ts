@@ -55,7 +55,12 @@ export const OffsetFetch = api({
     groups: since(
       8,
       array(
-        struct({ groupId: string, memberId: since(9, nullableString), memberEpoch: since(9, int32), topics: askedTopics }),
+        struct({
+          groupId: string,
+          memberId: since(9, nullableString),
+          memberEpoch: since(9, int32),
+          topics: askedTopics,
+        }),
       ),
     ),
     requireStable: since(7, int8),

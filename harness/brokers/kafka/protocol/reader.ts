@@ -35,7 +35,8 @@ export class Reader {
 
   /** Gives the position from which it skipped. */
   skip(length: number): number {
-    if (length < 0 || length > this.left) throw new RangeError(`a field of ${length} bytes where ${this.left} are left`);
+    if (length < 0 || length > this.left)
+      throw new RangeError(`a field of ${length} bytes where ${this.left} are left`);
     this.at += length;
     return this.at - length;
   }

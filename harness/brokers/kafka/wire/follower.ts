@@ -36,7 +36,7 @@ export function follower<Request, Response>(
   api: Api<Request, Response>,
   follow: (request: Request, link: Link) => Exchange<Response>,
 ): Follower {
-  return { api, follow } as Follower;
+  return { api, follow };
 }
 
 export function reply(step: Step, errorCode: number): Sighting {

@@ -70,7 +70,11 @@ const fetch = follower(Fetch, ({ topics }, link) => {
         partitions.flatMap((fetched) => {
           const { partition } = fetched;
           const topic = ledger.nameOf(nameOrId);
-          return deliveries(fetched, asked.get(partitionKey(topic, partition)) ?? { topic, partition, offset: 0 }, link);
+          return deliveries(
+            fetched,
+            asked.get(partitionKey(topic, partition)) ?? { topic, partition, offset: 0 },
+            link,
+          );
         }),
       ),
   };
