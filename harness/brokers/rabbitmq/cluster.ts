@@ -7,7 +7,7 @@ import { inspectorAt, type Ask } from './inspector.ts';
 
 export class Cluster {
   readonly inspectors: Ask[];
-  private readonly connections = new Map<RunningService, Promise<Connection>>();
+  private readonly connections = new Map<number, Promise<Connection>>();
 
   constructor(
     readonly nodes: RunningService[],
@@ -17,15 +17,30 @@ export class Cluster {
   }
 
   /** The first answer of any node. Only for commands that may be repeated. */
-  readonly ask: Ask = (name, ...args) => firstOf(this.inspectors.map((ask) => ask(name, ...args)));
-
-  /** The caller closes it. */
-  async openChannel(): Promise<Channel> {
-    return firstOf(this.nodes.map((node) => this.connectionTo(node))).then(async ({ model }) => {
-      const channel = await model.createChannel();
-      // The call that caused it is rejected with the same error.
-      return channel.on('error', () => {});
+  readonly ask: Ask = (name, ...args) =>
+    Promise.any(this.inspectors.map((ask) => ask(name, ...args))).catch((failure: AggregateError) => {
+      throw failure.errors[0];
     });
+
+  /** Flushes each node that answers. Gives the bytes that each connection has received. */
+  async flush(): Promise<number[]> {
+    const answers = await Promise.allSettled(this.inspectors.map((ask) => ask('flush')));
+    return answers.flatMap((answer) => (answer.status === 'fulfilled' ? answer.value : []));
+  }
+
+  /**
+   * The caller closes it. The last node comes first: a queue starts on the node that declares it and consumers connect
+   * to the first, so they are still connected when its leader fails.
+   */
+  async openChannel(node = this.nodes.length - 1): Promise<Channel> {
+    try {
+      const { model } = await this.connectionTo(node);
+      // The call that caused an error is rejected with it too.
+      return (await model.createChannel()).on('error', () => {});
+    } catch (error) {
+      if (node === 0) throw error;
+      return this.openChannel(node - 1);
+    }
   }
 
   async withChannel<Result>(use: (channel: Channel) => Promise<Result>): Promise<Result> {
@@ -43,23 +58,17 @@ export class Cluster {
     await Promise.allSettled(connections.map(async (connection) => (await connection).close()));
   }
 
-  private async connectionTo(node: RunningService): Promise<Connection> {
+  private async connectionTo(node: number): Promise<Connection> {
     // An open connection to a paused node would never answer.
-    if (this.nodes.length > 1) await inspectorAt(node.address('inspector'))('flush');
+    if (this.nodes.length > 1) await this.inspectors[node]!('names');
     const known = this.connections.get(node);
     const connection = await known?.catch(() => undefined);
     if (connection?.isOpen) return connection;
     if (this.connections.get(node) !== known) return this.connectionTo(node);
-    const opening = Connection.open(node.address('amqp'), this.login);
+    const opening = Connection.open(this.nodes[node]!.address('amqp'), this.login);
     this.connections.set(node, opening);
     return opening;
   }
-}
-
-function firstOf<Result>(attempts: Promise<Result>[]): Promise<Result> {
-  return Promise.any(attempts).catch((failure: AggregateError) => {
-    throw failure.errors[0];
-  });
 }
 
 /** Asks until the answer is true or the time is up, and says which. The broker announces none of what is waited for. */

@@ -84,10 +84,7 @@ export class RabbitSession implements BrokerSession {
         return !open.has(at) || (index >= 0 && unclaimed.splice(index, 1).length > 0);
       });
     };
-    await poll(CATCH_UP_LIMIT_MS, async () => {
-      const answers = await Promise.allSettled(this.cluster.inspectors.map((ask) => ask('flush')));
-      return hasRead(answers.flatMap((answer) => (answer.status === 'fulfilled' ? answer.value : [])));
-    });
+    await poll(CATCH_UP_LIMIT_MS, async () => hasRead(await this.cluster.flush()));
     for (const { at, goal } of behind) at.applied = goal;
   }
 

@@ -35,6 +35,7 @@ export async function declare(cluster: Cluster, settings: RabbitSettings, output
     for (const { exchange, queue, routingKey, arguments: given } of settings.bindings)
       await channel.bindQueue(queue ?? settings.source, exchange, routingKey ?? settings.source, given);
   });
+  await cluster.flush();
 }
 
 const policyName = (settings: RabbitSettings, index: number): string => `${settings.source}-policy-${index + 1}`;
