@@ -4,10 +4,8 @@ import { NatsConversation } from '../../harness/brokers/nats/conversation.ts';
 import { jetstream, nats } from '../../harness/brokers/nats/index.ts';
 import { Ledger } from '../../harness/brokers/nats/ledger.ts';
 import { jetstreamSettings, natsSettings } from '../../harness/brokers/nats/settings.ts';
-import { findIds, id, startBench } from '../support/broker-bench.ts';
+import { eventually, findIds, id, startBench } from '../support/broker-bench.ts';
 import { expectSameHoweverSplit } from '../support/conversation.ts';
-
-const eventually = (read) => expect.poll(read, { timeout: 20_000, interval: 10 });
 
 async function client(trial, by, options) {
   const tap = await trial.tap(by, options);

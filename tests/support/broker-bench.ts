@@ -1,10 +1,11 @@
 // One broker adapter on real servers, with a small tap of its own in place of a whole trial.
 import { once } from 'node:events';
 import net from 'node:net';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { openRuntime } from '../../harness/runtime/choose.ts';
 import { Framer } from '../../harness/wire/framer.ts';
 
+export const eventually = (read) => expect.poll(read, { timeout: 20_000, interval: 10 });
 export const findIds = (bytes) => [...new Set(bytes.toString().match(/id-\d{3}/g) ?? [])];
 export const id = (seq) => `id-${String(seq).padStart(3, '0')}`;
 

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, NatsError, type JetStreamManager, type Msg, type NatsConnection } from 'nats';
 import type { RunningService } from '../../runtime/runtime.ts';
+import { Redial } from '../redial.ts';
 import type { Settings } from './settings.ts';
 import { advisorySubject, GIVEN_UP } from './subjects.ts';
 
@@ -9,10 +10,12 @@ export const REQUEST_TIMEOUT_MS = 3000;
 /** Several elections, on a busy machine. */
 const PATIENCE_MS = 60_000;
 
+export const isOpen = (nc: NatsConnection): boolean => !nc.isClosed();
+
 export class Nodes {
   /** Told of each message that a consumer has given up. */
   readonly advisoryListeners = new Set<(advisory: Msg) => void>();
-  private readonly connections = new Map<RunningService, Promise<NatsConnection>>();
+  private readonly connections = new Map<RunningService, Redial<NatsConnection>>();
   private preferred = 0;
 
   constructor(
@@ -26,14 +29,9 @@ export class Nodes {
 
   /** Made when needed, so that nothing is buffered or retried behind the caller's back. */
   connection(node: RunningService): Promise<NatsConnection> {
-    let connection = this.connections.get(node);
-    if (!connection) {
-      connection = this.dial(node);
-      this.connections.set(node, connection);
-      const forget = (): boolean => this.connections.delete(node);
-      connection.then((nc) => nc.closed()).then(forget, forget);
-    }
-    return connection;
+    const redial = this.connections.get(node) ?? new Redial(() => this.dial(node), isOpen);
+    this.connections.set(node, redial);
+    return redial.get();
   }
 
   /** Asks the nodes in turn, until one answers. */
@@ -65,7 +63,7 @@ export class Nodes {
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled([...this.connections.values()].map(async (connection) => (await connection).close()));
+    for (const redial of this.connections.values()) await (await redial.current())?.close();
   }
 
   private async dial(node: RunningService): Promise<NatsConnection> {

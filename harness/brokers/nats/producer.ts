@@ -1,6 +1,8 @@
 import { connect, ErrorCode, headers, NatsError, type NatsConnection } from 'nats';
 import type { Address } from '../../runtime/service.ts';
 import type { Outgoing, Producer, ProducerOptions, Sent } from '../broker.ts';
+import { Redial } from '../redial.ts';
+import { isOpen } from './nodes.ts';
 import type { Settings } from './settings.ts';
 
 /** Errors that say that the message is not stored. */
@@ -13,7 +15,9 @@ const REFUSALS: Record<string, string> = {
 
 /** A JetStream publish is confirmed by its PubAck, a core publish by a flush. */
 export class NatsProducer implements Producer {
-  private connection: Promise<NatsConnection> | undefined;
+  private readonly connection = new Redial(() => this.dial(), isOpen);
+  /** Each call waits for the one before it, which keeps them in order. */
+  private turn = Promise.resolve();
 
   constructor(
     private readonly settings: Settings,
@@ -24,7 +28,8 @@ export class NatsProducer implements Producer {
   ) {}
 
   async send(message: Outgoing): Promise<Sent> {
-    const nc = await this.connected().catch(() => undefined);
+    await (this.turn = this.turn.then(this.subscribersReady));
+    const nc = await this.connection.get().catch(() => undefined);
     if (!nc || nc.isClosed()) return { outcome: 'unsent' };
     try {
       return await this.publish(nc, message);
@@ -36,20 +41,7 @@ export class NatsProducer implements Producer {
   }
 
   async close(): Promise<void> {
-    await (await this.connection?.catch(() => undefined))?.close();
-  }
-
-  /** Each call waits for the one before it, which keeps them in order. */
-  private connected(): Promise<NatsConnection> {
-    const before = this.connection;
-    const attempt = async (): Promise<NatsConnection> => {
-      const nc = await before;
-      await this.subscribersReady();
-      return nc && !nc.isClosed() ? nc : this.dial();
-    };
-    const connection = attempt();
-    connection.catch(() => this.connection === connection && (this.connection = undefined));
-    return (this.connection = connection);
+    await (await this.connection.current())?.close();
   }
 
   private dial(): Promise<NatsConnection> {

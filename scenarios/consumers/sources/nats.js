@@ -1,5 +1,6 @@
 // Core NATS, in the queue group `group`. There is nothing to acknowledge, and nothing comes again.
 //   --subject PATTERN   subscribes to this in place of the source
+import { randomUUID } from 'node:crypto';
 import { connectNats, handleEach } from './nats-connection.js';
 
 const nothing = () => Promise.resolve();
@@ -11,7 +12,7 @@ export async function consume(options, handle) {
   const handled = handleEach(subscription, options.concurrency, (message) =>
     handle({
       body: message.string(),
-      publishId: message.headers?.get('Nats-Msg-Id') ?? '',
+      publishId: message.headers?.get('Nats-Msg-Id') || randomUUID(),
       attempt: 1,
       ack: nothing,
       retry: nothing,

@@ -1,0 +1,113 @@
+import type { Conversation, Direction, Sighting } from '../../wire/protocol.ts';
+import { Command, type Meaning } from './command.ts';
+import type { Ledger } from './ledger.ts';
+import { listCommands } from './list-commands.ts';
+import { commandLength, items, parseCommand, parseValue, textOf, valueLength, type Value } from './resp.ts';
+import { streamCommands } from './stream-commands.ts';
+
+const TLS_HANDSHAKE = 0x16;
+const RESP3_PUSH = '>'.charCodeAt(0);
+const MEANINGS = new Map(Object.entries({ ...streamCommands, ...listCommands }));
+/** These are answered by pushes, of which there may be any number. */
+const SUBSCRIPTION = /^[PS]?(UN)?SUBSCRIBE$/i;
+const PUBLISHED = /^[ps]?message$/;
+const WANTS_TLS = 'The Redis client asks for TLS, which hides its steps. Use redis:// for this run';
+const NO_REPLIES = 'The Redis client turns replies off (CLIENT REPLY), so they cannot be matched to its commands';
+
+interface Awaited {
+  /** For EXEC, one for each command of the transaction. */
+  meanings: Meaning[];
+  exec?: true;
+  answered?: () => void;
+}
+
+/** Follows one connection. Replies come in the order of their commands. */
+export class RedisConversation implements Conversation {
+  private readonly awaited: Awaited[] = [];
+  /** Between MULTI and EXEC: nothing has happened yet. */
+  private queued: Meaning[] | undefined;
+  private subscriber = false;
+  private lastRead: Awaited | undefined;
+
+  constructor(
+    private readonly by: string,
+    private readonly ledger: Ledger,
+  ) {}
+
+  frameLength(direction: Direction, bytes: Buffer): number | undefined {
+    if (direction === 'down') return valueLength(bytes);
+    if (bytes[0] === TLS_HANDSHAKE) return bytes.length < 5 ? undefined : 5 + bytes.readUInt16BE(3);
+    return commandLength(bytes);
+  }
+
+  read(direction: Direction, frame: Buffer): readonly Sighting[] {
+    if (direction === 'down') return this.replied(frame);
+    if (frame[0] === TLS_HANDSHAKE) return [{ saw: 'unsupported', reason: WANTS_TLS }];
+    this.lastRead = undefined;
+    return this.sent(new Command(parseCommand(frame), this.by, this.ledger));
+  }
+
+  passedUp(): void {
+    const awaited = this.lastRead;
+    if (!awaited?.meanings.some(({ step }) => step)) return;
+    const answer = new Promise<void>((resolve) => (awaited.answered = resolve));
+    this.ledger.unanswered.add(answer);
+    void answer.then(() => this.ledger.unanswered.delete(answer));
+  }
+
+  closed(): void {
+    for (const { answered } of this.awaited.splice(0)) answered?.();
+  }
+
+  private sent(command: Command): Sighting[] {
+    const { verb } = command;
+    if (verb === '') return [];
+    if (SUBSCRIPTION.test(verb)) {
+      this.subscriber = true;
+      return [];
+    }
+    if (verb === 'CLIENT' && /^reply (off|skip)$/i.test(command.words(0).join(' ')))
+      return [{ saw: 'unsupported', reason: NO_REPLIES }];
+
+    const { queued } = this;
+    if (verb === 'EXEC' || verb === 'DISCARD' || verb === 'RESET') this.queued = undefined;
+    if (verb === 'EXEC') return this.expect({ meanings: queued ?? [], exec: true });
+    if (verb === 'MULTI') this.queued ??= [];
+    const meaning = MEANINGS.get(verb)?.(command) ?? {};
+    // WATCH and a second MULTI are refused there, and have no place in EXEC's reply.
+    if (queued && verb !== 'MULTI' && verb !== 'WATCH') queued.push(meaning);
+    return this.expect({ meanings: queued ? [] : [meaning] });
+  }
+
+  private expect(awaited: Awaited): Sighting[] {
+    this.awaited.push(awaited);
+    this.lastRead = awaited;
+    return awaited.meanings.flatMap(({ step, subscribes }): Sighting[] => {
+      if (subscribes) return [{ saw: 'subscribed' }];
+      return step ? [{ saw: 'step', step }] : [];
+    });
+  }
+
+  private replied(frame: Buffer): Sighting[] {
+    if (frame[0] === RESP3_PUSH) return [];
+    const reply = parseValue(frame);
+    if (this.subscriber && isResp2Push(reply)) return [];
+    const awaited = this.awaited.shift();
+    awaited?.answered?.();
+    if (!awaited?.exec) return awaited?.meanings.flatMap((meaning) => outcome(meaning, reply)) ?? [];
+    const results = reply ?? new Error('a watched key has changed');
+    return awaited.meanings.flatMap((meaning, index) =>
+      outcome(meaning, Array.isArray(results) ? (results[index] ?? null) : results),
+    );
+  }
+}
+
+function isResp2Push(reply: Value): boolean {
+  const kind = textOf(items(reply)[0]);
+  return SUBSCRIPTION.test(kind) || PUBLISHED.test(kind);
+}
+
+function outcome({ step, onReply }: Meaning, reply: Value): Sighting[] {
+  if (step) return [{ saw: 'reply', step, ...(reply instanceof Error && { error: reply.message }) }];
+  return onReply?.(reply) ?? [];
+}
