@@ -1,0 +1,138 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { NatsConversation } from '../../harness/brokers/nats/conversation.ts';
+import { Ledger as NatsLedger } from '../../harness/brokers/nats/ledger.ts';
+import { overlap } from '../../harness/brokers/nats/subjects.ts';
+import { RedisConversation } from '../../harness/brokers/redis/conversation.ts';
+import { Ledger as RedisLedger } from '../../harness/brokers/redis/ledger.ts';
+import { Framer } from '../../harness/wire/framer.ts';
+import { replay } from '../support/conversation.ts';
+
+const findIds = (bytes) => [...new Set(bytes.toString().match(/id-\d/g) ?? [])];
+const nats = () => new NatsConversation('a', { ledger: new NatsLedger(), findIds, subjects: ['pay'] });
+const redis = () => new RedisConversation('a', new RedisLedger('pay', findIds));
+const up = (text) => ({ direction: 'up', bytes: Buffer.from(text) });
+const down = (text) => ({ direction: 'down', bytes: Buffer.from(text) });
+const story = (sightings) =>
+  sightings.map(({ saw, step, error }) => [saw, step?.kind, step?.ids, error].flat().filter(Boolean).join(' '));
+
+describe('NATS', () => {
+  test('reads the long ack subject, lower case, tabs, and a payload that looks like a command', () => {
+    const ack = '$JS.ACK._.hash.S.C.2.7.9.1700000000.0';
+    const sightings = replay(nats(), [
+      down(`HMSG pay 1 ${ack} 31 41\r\nNATS/1.0\r\nackproof-id: id-1\r\n\r\nPUB x 1\r\n.\r\n`),
+      up(`pub\t${ack}  0\r\n\r\n`),
+    ]);
+    expect(story(sightings)).toEqual(['step deliver id-1', 'step ack id-1']);
+    expect(sightings[0].step.facts).toMatchObject({ stream: 'S', consumer: 'C', deliveries: 2, streamSeq: 7 });
+  });
+
+  test('a status, a watched key and a reply to a request are no deliveries', () => {
+    const sightings = replay(nats(), [
+      down('HMSG _INBOX.a 1 32 32\r\nNATS/1.0 408 Request Timeout\r\n\r\n\r\n'),
+      down('MSG $KV.seen.id-1 2 $JS.ACK.KV_seen.x.1.1.1.1.0 4\r\nid-1\r\n'),
+      up('PUB prices mine.1 4\r\nid-1\r\n'),
+      down('MSG mine.1 3 4\r\nid-1\r\n'),
+    ]);
+    expect(story(sightings)).toEqual(['step publish id-1', 'reply publish id-1']);
+  });
+
+  test.each([
+    ['a.*', 'a.b', true],
+    ['a.*', 'a.b.c', false],
+    ['a.>', 'a', false],
+    ['*.b.>', 'a.*.c.d', true],
+    ['a.b', 'a.c', false],
+  ])('%s and %s overlap: %s', (a, b, expected) => {
+    expect([overlap(a, b), overlap(b, a)]).toEqual([expected, expected]);
+  });
+});
+
+describe('Redis', () => {
+  test('reads inline commands, attributes, and RESP2 pub/sub between replies', () => {
+    const sightings = replay(redis(), [
+      up('subscribe news\r\nunsubscribe\r\nrpop pay\r\n'),
+      down('*3\r\n$9\r\nsubscribe\r\n$4\r\nnews\r\n:1\r\n*3\r\n$7\r\nmessage\r\n$4\r\nnews\r\n$4\r\nid-2\r\n'),
+      down('*3\r\n$11\r\nunsubscribe\r\n$4\r\nnews\r\n:0\r\n|1\r\n+ttl\r\n:3\r\n$4\r\nid-1\r\n'),
+    ]);
+    expect(story(sightings)).toEqual(['subscribed', 'step deliver id-1']);
+  });
+
+  test('an EXEC that a watched key aborts fails its steps', () => {
+    const sightings = replay(redis(), [up('MULTI\r\nLREM busy 1 id-1\r\nEXEC\r\n'), down('+OK\r\n+QUEUED\r\n*-1\r\n')]);
+    expect(story(sightings)).toEqual(['step ack id-1', 'reply ack id-1 a watched key has changed']);
+  });
+});
+
+const NATS_WORDS = [
+  'PUB ',
+  'HPUB ',
+  'MSG ',
+  'HMSG ',
+  'SUB ',
+  'INFO ',
+  '$JS.ACK.S.C.1.1.1.1.0 ',
+  '$JS.API.CONSUMER.INFO.S.C ',
+  '-NAK',
+  '{',
+  'null',
+];
+const REDIS_WORDS = [
+  '*',
+  '$',
+  '%',
+  '|',
+  '>',
+  '_',
+  '-',
+  '+',
+  'XREADGROUP ',
+  'XACKDEL ',
+  'EXEC',
+  'MULTI',
+  'BLMPOP ',
+  'STREAMS ',
+];
+
+test.each([
+  ['NATS', nats, NATS_WORDS],
+  ['Redis', redis, REDIS_WORDS],
+])('%s: garbage is either refused by the framer or read without harm', (_, converse, words) => {
+  const word = fc.constantFrom(
+    ...words,
+    '\r\n',
+    '\r\n',
+    '\r\n',
+    '0',
+    '1',
+    '2',
+    '4',
+    '99999999999',
+    'pay ',
+    'id-1',
+    '\x16',
+  );
+  const chunk = fc.tuple(fc.constantFrom('up', 'down'), fc.array(word, { maxLength: 12 }));
+  fc.assert(
+    fc.property(fc.array(chunk, { maxLength: 12 }), (chunks) => {
+      const conversation = converse();
+      const framers = { up: new Framer(conversation, 'up'), down: new Framer(conversation, 'down') };
+      for (const [direction, text] of chunks) {
+        framers[direction].add(Buffer.from(text.join('')));
+        for (;;) {
+          let frame;
+          try {
+            frame = framers[direction].next();
+          } catch {
+            return;
+          }
+          if (!frame) break;
+          const copy = Buffer.from(frame);
+          conversation.read(direction, frame);
+          expect(frame.equals(copy)).toBe(true);
+        }
+      }
+    }),
+    { seed: 1, numRuns: 5000 },
+  );
+});
