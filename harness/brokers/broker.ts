@@ -80,6 +80,12 @@ export interface BrokerSession {
   finalRead(): Promise<Remains>;
   /** The node that leads the source, from 0. */
   leader?(): Promise<number>;
+  /** Raises or clears the broker's memory alarm, on every node. It concerns all who use the broker. */
+  memoryAlarm?(raised: boolean): Promise<void>;
+  /** Moves the dead letters back to where they came from, as an operator would. Gives their ids. */
+  replayDeadLetters?(): Promise<string[]>;
+  /** Deletes the source with all that it holds. Gives a function that declares it again. */
+  deleteSource?(): Promise<() => Promise<void>>;
   /** Removes what the trial made; if it was exclusive, also what its consumers made. */
   close(): Promise<void>;
 }

@@ -1,6 +1,6 @@
 // The harness's own way to the nodes, around the taps. Any of them may be down or paused.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Channel } from 'amqplib';
+import type { ConfirmChannel } from 'amqplib';
 import type { RunningService } from '../../runtime/runtime.ts';
 import { Connection, type Login } from './connection.ts';
 import { inspectorAt, type Ask } from './inspector.ts';
@@ -32,18 +32,18 @@ export class Cluster {
    * The caller closes it. The last node comes first: a queue starts on the node that declares it and consumers connect
    * to the first, so they are still connected when its leader fails.
    */
-  async openChannel(node = this.nodes.length - 1): Promise<Channel> {
+  async openChannel(node = this.nodes.length - 1): Promise<ConfirmChannel> {
     try {
       const { model } = await this.connectionTo(node);
       // The call that caused an error is rejected with it too.
-      return (await model.createChannel()).on('error', () => {});
+      return (await model.createConfirmChannel()).on('error', () => {});
     } catch (error) {
       if (node === 0) throw error;
       return this.openChannel(node - 1);
     }
   }
 
-  async withChannel<Result>(use: (channel: Channel) => Promise<Result>): Promise<Result> {
+  async withChannel<Result>(use: (channel: ConfirmChannel) => Promise<Result>): Promise<Result> {
     const channel = await this.openChannel();
     try {
       return await use(channel);

@@ -95,6 +95,11 @@ Answer = fun
   ([<<"clear-policy">>, Name]) ->
     rabbit_policy:delete(VHost, Name, User),
     null;
+  ([<<"memory-alarm">>, Raised]) ->
+    Configured = persistent_term:get(ackproof_watermark, vm_memory_monitor:get_vm_memory_high_watermark()),
+    persistent_term:put(ackproof_watermark, Configured),
+    vm_memory_monitor:set_vm_memory_high_watermark(case Raised of true -> 0; false -> Configured end),
+    lists:keymember({resource_limit, memory, node()}, 1, rabbit_alarm:get_alarms());
   ([<<"running-nodes">>]) ->
     true = rabbit:is_serving(),
     length(rabbit_nodes:list_serving())

@@ -24,6 +24,8 @@ interface Commands {
   flush(): number[];
   'set-policy'(name: string, pattern: string, definition: object, priority: number): null;
   'clear-policy'(name: string): null;
+  /** Sets this node's watermark to zero, or back. Says whether it now has the alarm. */
+  'memory-alarm'(raised: boolean): boolean;
   'running-nodes'(): number;
 }
 

@@ -1,16 +1,17 @@
 // Reads queues without using them up: it holds the messages unacknowledged, and they go back when it closes.
-import type { Channel, ConsumeMessage } from 'amqplib';
-import type { Facts } from '../../history/events.ts';
+import type { Channel, Message } from 'amqplib';
 import type { FindIds } from '../../wire/protocol.ts';
 import { poll, type Cluster } from './cluster.ts';
 import type { Route } from './traffic.ts';
+
+export type Death = { reason: string; from?: string; count?: number };
 
 export interface Found {
   queue: string;
   ids: string[];
   route: Route;
   /** The latest entry of `x-death`, if the broker has dead-lettered it. */
-  death?: Facts;
+  death?: Death;
 }
 
 interface Reading {
@@ -81,20 +82,20 @@ export class QueueReader {
     await channel.prefetch(MAX_HELD);
     await channel.consume(queue, (message) => {
       if (!message) return void channel.close().catch(() => {});
-      if (reading.held.push(this.describe(queue, message)) < MAX_HELD) return;
+      if (reading.held.push(describe(queue, message, this.findIds)) < MAX_HELD) return;
       channel.ackAll();
       this.usedUp.set(queue, [...(this.usedUp.get(queue) ?? []), ...reading.held.splice(0)]);
     });
   }
+}
 
-  private describe(queue: string, { content, fields, properties }: ConsumeMessage): Found {
-    const inBody = this.findIds(content);
-    const death = properties.headers?.['x-death']?.[0];
-    return {
-      queue,
-      ids: inBody.length > 0 ? inBody : this.findIds(JSON.stringify(properties)),
-      route: { exchange: fields.exchange, routingKey: fields.routingKey },
-      death: death && { reason: death.reason, from: death.queue, count: death.count },
-    };
-  }
+export function describe(queue: string, { content, fields, properties }: Message, findIds: FindIds): Found {
+  const inBody = findIds(content);
+  const death = properties.headers?.['x-death']?.[0];
+  return {
+    queue,
+    ids: inBody.length > 0 ? inBody : findIds(JSON.stringify(properties)),
+    route: { exchange: fields.exchange, routingKey: fields.routingKey },
+    death: death && { reason: death.reason, from: death.queue, count: death.count },
+  };
 }

@@ -3,6 +3,7 @@ import type { Address } from '../../runtime/service.ts';
 import type { Conversation } from '../../wire/protocol.ts';
 import type { Backlog, BrokerSession, Producer, ProducerOptions, Remains, SessionContext } from '../broker.ts';
 import { poll, type Cluster } from './cluster.ts';
+import { deathOf, replay } from './dead-letters.ts';
 import type { QueueState } from './inspector.ts';
 import { RabbitProducer } from './producer.ts';
 import { QueueReader } from './queue-reader.ts';
@@ -21,6 +22,7 @@ export class RabbitSession implements BrokerSession {
   private readonly reader: QueueReader;
   private readonly declared: Names;
   private longestTtlMs = 0;
+  private alarmed = false;
 
   constructor(
     private readonly cluster: Cluster,
@@ -63,8 +65,9 @@ export class RabbitSession implements BrokerSession {
     // Queues are counted one after another, so a message on its way between two can slip through a single look.
     if (count(this.owing(queues)) === 0 && this.owing(queues).length > 1) queues = await this.queues();
     const owing = this.owing(queues);
-    const dead = queues.filter((queue) => !owing.includes(queue) && owing.some((from) => deadLetters(from, queue)));
-    this.longestTtlMs = Math.max(0, ...owing.filter(({ name }) => !this.isConsumed(name)).map((q) => q.ttlMs ?? 0));
+    const consumed = owing.filter(({ name }) => this.isConsumed(name));
+    const dead = queues.filter((queue) => !owing.includes(queue) && consumed.some((from) => deadLetters(from, queue)));
+    this.longestTtlMs = Math.max(0, ...owing.map((queue) => (consumed.includes(queue) ? 0 : (queue.ttlMs ?? 0))));
     return { owed: count(owing), deadLetters: count(dead) };
   }
 
@@ -102,12 +105,13 @@ export class RabbitSession implements BrokerSession {
     const queues = (await this.queues()).filter(({ exclusive }) => !exclusive);
     const owing = new Set(this.owing(queues).map(({ name }) => name));
     const remains: Remains = { owed: [], deadLetters: [], state: [] };
-    for (const { queue, ids, route, death } of await this.reader.read(queues.map(({ name }) => name))) {
+    for (const found of await this.reader.read(queues.map(({ name }) => name))) {
+      const { queue, ids } = found;
+      const death = deathOf(found, this.traffic);
       for (const id of ids) {
         if (owing.has(queue)) remains.owed.push(id);
         else if (death) remains.deadLetters.push({ id, facts: { queue, ...death } });
-        else if (!this.traffic.wasPublishedByConsumer(route, id)) remains.state.push({ id, facts: { queue } });
-        else remains.deadLetters.push({ id, facts: { queue, reason: 'published' } });
+        else remains.state.push({ id, facts: { queue } });
       }
     }
     return remains;
@@ -119,8 +123,27 @@ export class RabbitSession implements BrokerSession {
     return this.cluster.nodes.findIndex(({ service }) => source.leader.startsWith(`${service.name}@`));
   }
 
+  async memoryAlarm(raised: boolean): Promise<void> {
+    this.alarmed = raised;
+    const alarms = await Promise.all(this.cluster.inspectors.map((ask) => ask('memory-alarm', raised)));
+    if (alarms.includes(!raised)) throw new Error(`the memory alarm was not ${raised ? 'raised' : 'cleared'}`);
+  }
+
+  async replayDeadLetters(): Promise<string[]> {
+    const queues = await this.queues();
+    const owing = this.owing(queues);
+    const others = queues.filter((queue) => !owing.includes(queue) && !queue.exclusive);
+    return replay(this.cluster, others, this.traffic, this.settings.source);
+  }
+
+  async deleteSource(): Promise<() => Promise<void>> {
+    await this.cluster.withChannel((channel) => channel.deleteQueue(this.settings.source));
+    return () => declare(this.cluster, this.settings, this.context.outputs);
+  }
+
   async close(): Promise<void> {
     this.onClose();
+    if (this.alarmed) await this.memoryAlarm(false);
     await this.reader.close();
     const present = await this.cluster.ask('names');
     // On a shared broker, a name that a consumer made is this trial's only if it is built on the source's.
