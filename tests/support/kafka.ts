@@ -11,8 +11,8 @@ import { findIds, id } from './broker-bench.ts';
 
 const SLOTS = 4;
 
-/** Every trial has the same names, as a real service's would. */
-export async function startKafka(base = {}, atEnd) {
+/** Every trial has the same names, as a real service's would. It ends when the next is opened. */
+export async function startKafka(base = {}) {
   const named = (more) => schema.parse({ kind: 'kafka', source: 'payments', group: 'billing', ...base, ...more });
   const { nodes: count } = named();
   const reservation = await reservePorts(SLOTS * count);
@@ -24,7 +24,9 @@ export async function startKafka(base = {}, atEnd) {
   );
   const admin = await broker.connect(named(), nodes);
 
+  let endTrial;
   async function open(more = {}, outputs = []) {
+    await endTrial?.();
     const settings = named(more);
     const session = await admin.open(settings, { findIds, outputs, exclusive: true, note() {} });
     const relays = [];
@@ -38,18 +40,22 @@ export async function startKafka(base = {}, atEnd) {
     const producer = session.producer(producerTap.addresses, { confirm: true, timeoutMs: 10_000 });
     const send = (seq, more) => producer.send({ body: Buffer.from(id(seq)), headers: {}, properties: {}, ...more });
     const publish = (...seqs) => Promise.all(seqs.map((seq) => send(seq)));
-    atEnd(async () => {
+    endTrial = async () => {
       await producer.close();
       for (const started of relays) await (await started).close();
       await session.close();
-    });
+    };
     return { settings, session, producerTap, tap, send, publish };
   }
 
   async function stop() {
-    await admin.close();
-    await runtime.dispose();
-    reservation.release();
+    try {
+      await endTrial?.();
+    } finally {
+      await admin.close();
+      await runtime.dispose();
+      reservation.release();
+    }
   }
   return { nodes, admin, open, stop };
 }
