@@ -34,6 +34,8 @@ export interface Broker<Settings extends CommonSettings = CommonSettings> {
   url(settings: Settings, taps: Address[]): string;
   /** More placeholders, by the name that follows `broker.`, such as JetStream's `stream`. */
   placeholders?(settings: Settings): Record<string, string>;
+  /** For `--pause-on-failure`: its addresses, and commands of its usual tools that show this trial's state. */
+  waysIn?(settings: Settings, nodes: RunningService[]): string[];
   /** Connects straight to freshly started nodes, and waits until they do useful work. */
   connect(settings: Settings, nodes: RunningService[]): Promise<BrokerAdmin<Settings>>;
 }
@@ -59,6 +61,8 @@ export interface SessionContext {
 
 /** One trial's use of the broker. `by` names a client process. */
 export interface BrokerSession {
+  /** A message that is published while the consumer is not subscribed is gone, so a probe waits for that. */
+  readonly needsSubscriber?: boolean;
   /** Follows one new connection of that process. */
   converse(by: string): Conversation;
   /** The harness's own producer. It connects to these taps only, when first used and again after a break. */

@@ -71,6 +71,8 @@ export interface SweepCell {
 
 export interface TrialResult extends Judgement {
   role: 'control' | 'schedule' | 'sweep' | 'search';
+  /** Which of the `--repeat` rounds, from 1. The control has none, and counts for each. */
+  round?: number;
   history: string;
   faults: PlannedFault[];
   cell?: SweepCell;

@@ -1,0 +1,43 @@
+import type { Examine, RunOptions } from '../explore/run.ts';
+import type { Scenario } from '../scenario/schema.ts';
+import { select, type Selection } from './select.ts';
+
+export interface RunFlags extends Selection, Pick<RunOptions, 'runtime' | 'repeat' | 'seed' | 'jobs' | 'shard'> {
+  out: string;
+  pauseOnFailure?: boolean;
+}
+
+/** Runs with the terminal as its audience, and gives the exit code. */
+export async function runInTerminal(scenarios: Scenario[], flags: RunFlags, examine?: Examine): Promise<number> {
+  const [{ runScenarios }, { Progress }, { formatScenario, formatSummary }, { exitCodeOf }, { pauseOnce }] =
+    await Promise.all([
+      import('../explore/run.ts'),
+      import('./progress.ts'),
+      import('../../reports/terminal.ts'),
+      import('../check/fold.ts'),
+      import('./pause.ts'),
+    ]);
+  const progress = new Progress(scenarios.length);
+  const interrupted = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(signal, () => {
+      // The reaper removes what is left, so a second signal need not wait.
+      if (interrupted.signal.aborted) process.exit(3);
+      progress.note('Stopping, and writing the results so far. Interrupt again to leave at once.');
+      interrupted.abort();
+    });
+  }
+  const options: RunOptions = {
+    ...flags,
+    signal: interrupted.signal,
+    inspect: flags.pauseOnFailure ? pauseOnce((line) => progress.note(line), interrupted.signal) : undefined,
+    onProgress: (line) => progress.note(line),
+    onTrial: (trial) => progress.trial(trial),
+    onScenario: (result) => progress.finish(result.name, formatScenario(result, flags.out)),
+  };
+  const result = await runScenarios(scenarios, options, examine).finally(() => progress.close());
+  console.log(formatSummary(result, flags.out));
+  return exitCodeOf(result);
+}
+
+export const run = (paths: string[], flags: RunFlags): Promise<number> => runInTerminal(select(paths, flags), flags);

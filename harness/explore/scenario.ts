@@ -1,0 +1,64 @@
+// What is run for one scenario: its build, a control, and then its schedule or its sweeps.
+import { runToEnd } from '../runtime/process-tree.ts';
+import { derive } from '../scenario/load.ts';
+import { fillCommand } from '../scenario/placeholders.ts';
+import type { Scenario } from '../scenario/schema.ts';
+import { habitsOf } from '../trial/habits.ts';
+import { needsOfTrial } from '../trial/lab/needs.ts';
+import type { Audit, RunContext, Tried } from './audit.ts';
+import { confirmFindings } from './confirm.ts';
+import { sweep, withWorkload } from './sweep.ts';
+
+/** For each run: by folder and command, so that scenarios with the same consumer build it once. */
+const builds = new WeakMap<RunContext, Map<string, Promise<unknown>>>();
+
+function build(run: RunContext, { consumer: { build: written, cwd } }: Scenario): Promise<unknown> | undefined {
+  if (written === undefined) return undefined;
+  const started = builds.get(run) ?? new Map<string, Promise<unknown>>();
+  builds.set(run, started);
+  const { command, env } = fillCommand(written, {});
+  const key = JSON.stringify([cwd, written]);
+  if (!started.has(key))
+    started.set(key, runToEnd(['/bin/sh', '-c', command], { cwd, env: { ...process.env, ...env } }));
+  return started.get(key);
+}
+
+/** One ordinary message and no fault. Undefined where nothing further can be learnt. */
+export async function runControl(audit: Audit, recording: boolean): Promise<Tried | undefined> {
+  const { scenario, run } = audit;
+  for (const ability of needsOfTrial(scenario).abilities) {
+    const lack = await run.lab.runtime.lacks(ability);
+    if (lack) [audit.notRun, audit.unfinished] = [true, `This machine cannot do ${ability}: ${lack}`];
+  }
+  if (audit.notRun) return undefined;
+  await build(run, scenario)?.catch((error: Error) => (audit.unfinished = `consumer.build: ${error.message}`));
+  if (audit.unfinished) return undefined;
+
+  const pace = scenario.messages.pace === 'backlog' ? 'backlog' : undefined;
+  const plain = derive(withWorkload(scenario, { count: 1, pace }, []), { observe: undefined, invariants: undefined });
+  const control = await audit.attempt(plain, { role: 'control' }, { control: true, recording });
+  if (!control || control.result.doubts.length) return undefined;
+  audit.habits = habitsOf(control.outcome.events);
+  return control;
+}
+
+export async function auditScenario(audit: Audit): Promise<void> {
+  const { scenario, run } = audit;
+  const control = await runControl(audit, !scenario.faults);
+  if (!control) return;
+  if (!scenario.faults && control.result.verdict === 'fail') {
+    audit.limits.add('It fails even without faults, so none was tried.');
+    return;
+  }
+  if (!scenario.faults)
+    audit.limits.add('A sweep tries one fault at a time at the steps that it saw, and proves nothing beyond that.');
+  const runRound = async (round: number): Promise<void> => {
+    if (scenario.faults) await audit.attempt(scenario, { role: 'schedule', round });
+    else await sweep(audit, control, round);
+    await confirmFindings(
+      audit,
+      audit.trials.filter(({ result }) => result.round === round && !result.superseded),
+    );
+  };
+  await Promise.all(Array.from({ length: run.repeat }, (_, index) => runRound(index + 1)));
+}

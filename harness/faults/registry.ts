@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import type { Fault, Needs, Trigger } from './fault.ts';
+import { addConsumer, removeConsumer } from './membership.ts';
+import { bandwidth, blackHole, cut, halfOpen, latency, reset, slice, truncate } from './network.ts';
+import { republish, stall, twin } from './second-copy.ts';
+import { pauseBroker, restartBroker, restartDatabase } from './servers.ts';
+import { kill, pause, terminate } from './signals.ts';
+import { fail, hold } from './step.ts';
+
+const all = [
+  kill,
+  terminate,
+  pause,
+  hold,
+  fail,
+  stall,
+  twin,
+  republish,
+  addConsumer,
+  removeConsumer,
+  restartBroker,
+  pauseBroker,
+  restartDatabase,
+  cut,
+  halfOpen,
+  blackHole,
+  reset,
+  latency,
+  bandwidth,
+  slice,
+  truncate,
+];
+
+/** A fault of a schedule, with its defaults filled in. */
+export type FaultSettings = Trigger & { do: string; for?: number; [setting: string]: unknown };
+
+export const FAULTS = new Map<string, Fault>(all.map((fault) => [fault.schema.shape.do.value, fault]));
+
+export const faultSchema = z.discriminatedUnion(
+  'do',
+  all.map((fault) => fault.schema) as unknown as [z.ZodObject],
+) as unknown as z.ZodType<FaultSettings>;
+
+export const faultOf = (settings: FaultSettings): Fault => FAULTS.get(settings.do)!;
+
+export const needsOf = (settings: FaultSettings): Needs => faultOf(settings).needs?.(settings) ?? {};

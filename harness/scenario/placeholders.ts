@@ -1,0 +1,70 @@
+// ${a.b} in a scenario's text. Anything without a dot is left for the shell.
+const PLACEHOLDER = /\$\{\s*([A-Za-z_]\w*(?:\.\w+)+)\s*\}/g;
+
+export type Values = Record<string, string>;
+
+const URL_PARTS = ['url', 'host', 'port', 'user', 'password', 'database'];
+const partsOf = (name: string): string[] => URL_PARTS.map((part) => `${name}.${part}`);
+
+export const NAME_PLACEHOLDERS = ['broker.source', 'broker.group'];
+export const MESSAGE_PLACEHOLDERS = ['message.id', 'message.key', 'message.seq', ...NAME_PLACEHOLDERS];
+export const CLIENT_PLACEHOLDERS = [
+  ...['broker', 'postgres', 'http', 'smtp'].flatMap(partsOf),
+  ...NAME_PLACEHOLDERS,
+  'broker.kind',
+  'broker.stream',
+  'consumer.index',
+  'consumer.port',
+];
+
+export const placeholdersIn = (text: string): string[] => Array.from(text.matchAll(PLACEHOLDER), (match) => match[1]!);
+
+function valueOf(name: string, values: Values): string {
+  const value = name.startsWith('env.') ? process.env[name.slice('env.'.length)] : values[name];
+  if (value === undefined) throw new Error(`\${${name}} has no value with this broker`);
+  return value;
+}
+
+export const fill = (text: string, values: Values): string =>
+  text.replace(PLACEHOLDER, (_whole, name: string) => valueOf(name, values));
+
+/** In SQL a placeholder stands inside quotes, or is a number. */
+export const fillSql = (sql: string, values: Values): string =>
+  sql.replace(PLACEHOLDER, (_whole, name: string) => valueOf(name, values).replaceAll("'", "''"));
+
+/** Fills every text within plain data. */
+export function fillAll<Data>(data: Data, values: Values): Data {
+  return JSON.parse(JSON.stringify(data), (_key, value: unknown) =>
+    typeof value === 'string' ? fill(value, values) : value,
+  ) as Data;
+}
+
+/** The kind of quote that is open at the end of some shell text. */
+function openQuote(shell: string): string {
+  const unclosed = shell.replace(
+    /\\[^]|'[^']*'|"(?:\\[^]|[^"\\])*"|(['"])[^]*$/g,
+    (_whole, open?: string) => open ?? '',
+  );
+  return /['"]$/.exec(unclosed)?.[0] ?? '';
+}
+
+/** Values reach the command through variables, so that the shell never reads them as its own syntax. */
+export function fillCommand(command: string, values: Values): { command: string; env: Values } {
+  const env: Values = {};
+  const filled = command.replace(PLACEHOLDER, (_whole, name: string, offset: number) => {
+    const variable = `ACKPROOF_${name.replaceAll('.', '_')}`;
+    env[variable] = valueOf(name, values);
+    const quote = openQuote(command.slice(0, offset));
+    return quote === '"' ? `\${${variable}}` : `${quote}"\${${variable}}"${quote}`;
+  });
+  return { command: filled, env };
+}
+
+/** `name.url` and its parts. Kafka's has no scheme, and a cluster's lists every node: the parts are the first one's. */
+export function urlValues(name: string, url: string): Values {
+  const first = url.split(',')[0]!;
+  const { hostname, port, username, password, pathname } = new URL(first.includes('://') ? first : `tcp://${first}`);
+  const database = decodeURIComponent(pathname.slice(1)) || (first.startsWith('amqp') ? '/' : '');
+  const parts = [url, hostname, port, decodeURIComponent(username), decodeURIComponent(password), database];
+  return Object.fromEntries(partsOf(name).map((part, index) => [part, parts[index]!]));
+}

@@ -1,0 +1,30 @@
+import type { Command } from '../../runtime/service.ts';
+import { fillAll, fillCommand, type Values } from '../../scenario/placeholders.ts';
+
+/** What finds a program and its libraries. Addresses and credentials stay out, so that nothing leads to a real system. */
+const INHERITED = new RegExp(
+  `^(${[
+    'PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_\\w+|XDG_(CACHE|CONFIG|DATA)_HOME|(DY)?LD_LIBRARY_PATH',
+    'NODE_PATH|NVM_DIR|VOLTA_HOME|PNPM_HOME|BUN_INSTALL|DENO_DIR',
+    'PYTHONPATH|PYTHONHOME|VIRTUAL_ENV|PYENV_(ROOT|VERSION)|CONDA_PREFIX',
+    'JAVA_HOME|CLASSPATH|M2_HOME|MAVEN_HOME|GRADLE_(USER_)?HOME|SDKMAN_DIR',
+    'GO(ROOT|PATH|BIN|CACHE|MODCACHE|FLAGS|TOOLCHAIN)|CARGO_HOME|RUSTUP_(HOME|TOOLCHAIN)|DOTNET_ROOT',
+    'GEM_(HOME|PATH)|RBENV_(ROOT|VERSION)|BUNDLE_PATH|MIX_HOME|ASDF_(DATA_)?DIR|MISE_DATA_DIR',
+  ].join('|')})$`,
+);
+
+export interface Launch {
+  command: string;
+  cwd: string;
+  env: Values;
+}
+
+/** A user's command with its placeholders filled in, and the whole environment that it gets. */
+export function shellCommand(launch: Launch, values: Values): { command: Command; env: Values } {
+  const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
+  const filled = fillCommand(launch.command, values);
+  return {
+    command: ['/bin/sh', '-c', filled.command],
+    env: { ...(Object.fromEntries(inherited) as Values), ...fillAll(launch.env, values), ...filled.env },
+  };
+}

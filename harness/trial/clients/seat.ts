@@ -1,0 +1,70 @@
+import type { Server } from 'node:net';
+import type { Link } from '../../faults/stage.ts';
+import type { Network } from '../../runtime/network.ts';
+import type { Values } from '../../scenario/placeholders.ts';
+import { Connection } from '../../wire/connection.ts';
+import type { Conversation } from '../../wire/protocol.ts';
+import type { Route } from '../../wire/toxiproxy.ts';
+import type { Client } from '../steps/client.ts';
+import { StepWatcher, type Watching } from '../steps/watcher.ts';
+
+export interface Door {
+  link: Link;
+  port: number;
+  route(): Promise<Route>;
+  converse(client: Client): Conversation;
+}
+
+/** One client's taps. Whoever sits here is the owner of each connection that comes in. */
+export class Seat {
+  client: Client | undefined;
+  private readonly routes: { link: Link; route: Route }[] = [];
+  private readonly servers: Server[] = [];
+  private readonly connections = new Set<Connection>();
+
+  constructor(
+    readonly network: Network,
+    /** The placeholders of a command that runs here. */
+    readonly values: () => Values,
+    private readonly watching: Watching,
+  ) {}
+
+  async open(doors: Door[]): Promise<void> {
+    const opened = await Promise.allSettled(doors.map((door) => this.openDoor(door)));
+    for (const result of opened) if (result.status === 'rejected') throw result.reason;
+  }
+
+  routesOn(link: Link): Route[] {
+    return this.routes.filter((entry) => entry.link === link).map(({ route }) => route);
+  }
+
+  async close(): Promise<void> {
+    for (const server of this.servers) server.close();
+    for (const connection of this.connections) connection.destroy();
+    await Promise.all(this.routes.map(({ route }) => route.close()));
+  }
+
+  private async openDoor(door: Door): Promise<void> {
+    const { link } = door;
+    const route = await door.route();
+    this.routes.push({ link, route });
+    const server = await this.network.listen(door.port);
+    this.servers.push(server);
+    server.on('connection', (socket) => {
+      const { client } = this;
+      if (!client?.alive) return void socket.destroy();
+      const connection = new Connection(
+        socket,
+        route.address,
+        door.converse(client),
+        new StepWatcher(client, link, this.watching),
+      );
+      this.connections.add(connection);
+      client.connections.set(connection, link);
+      client.usedBroker ||= link === 'broker';
+      socket.once('close', () => {
+        void connection.ended.then(() => (this.connections.delete(connection), client.connections.delete(connection)));
+      });
+    });
+  }
+}

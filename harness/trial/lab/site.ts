@@ -1,0 +1,93 @@
+import { reservePorts } from '../../runtime/ports.ts';
+import type { RunningService, Runtime, ServiceGroup } from '../../runtime/runtime.ts';
+import type { Address, Service } from '../../runtime/service.ts';
+import { toxiproxyService } from '../../wire/toxiproxy-service.ts';
+import { Route } from '../../wire/toxiproxy.ts';
+
+export interface SitePlan {
+  slots: number;
+  /** How many servers a slot leads to. */
+  lanes: number;
+  /** Given the port of each slot's tap for each lane. */
+  services(taps: number[][]): Service[];
+}
+
+export interface Lease {
+  slots: number[];
+  release(): void;
+}
+
+/** Warm servers behind a Toxiproxy of their own. A client reaches them through a slot, which a trial leases. */
+export class Site {
+  /** No further trial is to use it. */
+  retired = false;
+  private readonly free: number[];
+  private readonly waiting: { count: number; grant(lease: Lease): void }[] = [];
+
+  private constructor(
+    private readonly group: ServiceGroup,
+    readonly taps: number[][],
+    private readonly releasePorts: () => void,
+  ) {
+    this.free = taps.map((_ports, slot) => slot);
+  }
+
+  static async start(runtime: Runtime, plan: SitePlan): Promise<Site> {
+    const reserved = await reservePorts(plan.slots * plan.lanes);
+    const taps = Array.from({ length: plan.slots }, (_, slot) =>
+      reserved.ports.slice(slot * plan.lanes, (slot + 1) * plan.lanes),
+    );
+    try {
+      const group = await runtime.start([toxiproxyService(reserved.ports.length), ...plan.services(taps)]);
+      return new Site(group, taps, () => reserved.release());
+    } catch (error) {
+      reserved.release();
+      throw error;
+    }
+  }
+
+  get servers(): RunningService[] {
+    return this.group.services.slice(1);
+  }
+
+  /** Why one of its programs has ended without being told to. */
+  get death(): string | undefined {
+    const dead = this.group.services.find(({ died }) => died);
+    return dead && `${dead.service.name} died: ${dead.died}`;
+  }
+
+  /** How its Toxiproxy reaches a port of one of its servers. */
+  upstream(server: RunningService, port: string): Address {
+    return server.place.addressOf(server.service.name, port);
+  }
+
+  route(slot: number, lane: number, upstream: Address): Promise<Route> {
+    return Route.open(this.group.services[0]!, slot * this.taps[0]!.length + lane, upstream);
+  }
+
+  /** First come, first served. A trial has the site to itself by leasing `all`. */
+  lease(count: number | 'all'): Promise<Lease> {
+    return new Promise((grant) => {
+      this.waiting.push({ count: count === 'all' ? this.taps.length : count, grant });
+      this.serve();
+    });
+  }
+
+  async dispose(): Promise<void> {
+    await this.group.dispose();
+    this.releasePorts();
+  }
+
+  private serve(): void {
+    for (let next; (next = this.waiting[0]) && next.count <= this.free.length; this.waiting.shift()) {
+      const slots = this.free.splice(0, next.count);
+      next.grant({
+        slots,
+        release: () => {
+          this.free.push(...slots);
+          this.serve();
+        },
+      });
+    }
+  }
+}

@@ -1,0 +1,84 @@
+import type { BrokerSession } from '../brokers/broker.ts';
+import type { Dependency, Landed } from '../effects/dependency.ts';
+import type { HttpService } from '../effects/http/service.ts';
+import type { Database, PostgresServer } from '../effects/postgres/server.ts';
+import type { EffectSettings } from '../effects/settings.ts';
+import type { SmtpService } from '../effects/smtp/service.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import type { Scenario } from '../scenario/schema.ts';
+import { dependenciesOf, type DependencyName } from '../scenario/uses.ts';
+import type { Ids } from './ids.ts';
+import type { Ledger } from './ledger.ts';
+import { ScenarioMistake } from './mistake.ts';
+
+/** A scenario's database after its set-up and migrations, kept so that each further trial only copies it. */
+export type Templates = Map<PostgresServer, Database>;
+
+/** Where one trial's effects land, on fresh state. */
+export class Landing {
+  postgres: Database | undefined;
+  http: HttpService | undefined;
+  smtp: SmtpService | undefined;
+
+  constructor(
+    private readonly scenario: Scenario,
+    private readonly ids: Ids,
+    private readonly server: PostgresServer | undefined,
+    private readonly templates: Templates,
+  ) {}
+
+  get dependencies(): [DependencyName, Dependency][] {
+    return dependenciesOf(this.scenario).flatMap((name) => (this[name] ? [[name, this[name]]] : []));
+  }
+
+  /** False if the database is a copy of one that has been set up and migrated. */
+  async open(runtime: Runtime, ledger: Ledger): Promise<boolean> {
+    const { scenario, ids, server } = this;
+    const used = dependenciesOf(scenario);
+    if (used.includes('http')) {
+      const { startHttp } = await import('../effects/http/service.ts');
+      const settings = scenario.effects.flatMap(({ http }) => http ?? []);
+      this.http = await startHttp(settings, ids.find, await runtime.hostAccess(), (id) => ledger.entries.get(id)?.seq);
+    }
+    if (used.includes('smtp')) {
+      const { startSmtp } = await import('../effects/smtp/service.ts');
+      this.smtp = await startSmtp(ids.find, await runtime.hostAccess());
+    }
+    const template = server && this.templates.get(server);
+    this.postgres = await server?.create(ids.find, template);
+    if (template) return false;
+    // Effects that share a table may each give the same set-up.
+    for (const setup of new Set(scenario.effects.flatMap(({ postgres }) => postgres?.setup ?? []))) {
+      await this.run('setup', setup as string);
+    }
+    return true;
+  }
+
+  async keepAsTemplate(): Promise<void> {
+    const { server, postgres, templates } = this;
+    if (!server || !postgres || templates.has(server)) return;
+    await postgres.drained();
+    templates.set(server, postgres);
+    this.postgres = undefined;
+    this.postgres = await server.create(this.ids.find, postgres);
+  }
+
+  /** Runs SQL that the scenario has under `key`. */
+  async run(key: string, sql: string): Promise<void> {
+    await this.postgres?.run(sql).catch((error: Error) => {
+      // The server's own complaints have a severity. Anything else is the harness's trouble.
+      throw 'severity' in error ? new ScenarioMistake(`The SQL of ${key} failed: ${error.message}`) : error;
+    });
+  }
+
+  async read({ postgres, http, email, output }: EffectSettings, session: BrokerSession): Promise<Landed[]> {
+    if (postgres) return this.postgres!.read(postgres.query);
+    if (http) return this.http!.read(http);
+    if (email) return this.smtp!.read(email);
+    return (await session.readOutput(output!.to)).map((id) => ({ id, count: 1 }));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.dependencies.map(([, dependency]) => dependency.close()));
+  }
+}

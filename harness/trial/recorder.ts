@@ -1,0 +1,59 @@
+import { Checker } from '../check/checker.ts';
+import type { EventBody, Header, HistoryEvent } from '../history/events.ts';
+import { HistoryWriter } from '../history/writer.ts';
+import { Ledger } from './ledger.ts';
+
+const LOG_BYTES = 256 * 1024;
+const LOG_LINE = 2000;
+
+/** Everything that happens in a trial goes through here: into the history, the checker and the ledger. */
+export class Recorder {
+  readonly checker: Checker;
+  readonly ledger: Ledger;
+  /** Kept in memory only where the caller will study them. */
+  readonly events: HistoryEvent[] | undefined;
+  private readonly writer: HistoryWriter;
+  private readonly began = performance.now();
+  private logBytes = 0;
+  private ended = false;
+
+  constructor(
+    path: string,
+    header: Header,
+    private readonly redact: (text: string) => string,
+    options: { handlerSteps: number; keepEvents: boolean },
+  ) {
+    this.writer = new HistoryWriter(path, header, redact);
+    this.checker = new Checker(header);
+    this.ledger = new Ledger(options.handlerSteps);
+    this.events = options.keepEvents ? [] : undefined;
+  }
+
+  now(): number {
+    return Math.round((performance.now() - this.began) * 100) / 100;
+  }
+
+  record(body: EventBody): void {
+    if (this.ended) return;
+    this.ended = body.type === 'end';
+    if (body.type === 'trouble') body.reason = this.redact(body.reason);
+    const event = body as HistoryEvent;
+    event.t = this.now();
+    this.writer.write(event);
+    this.checker.add(event);
+    this.ledger.add(event);
+    this.events?.push(event);
+  }
+
+  log(by: string, line: string): void {
+    if (this.logBytes > LOG_BYTES) return;
+    const text = this.redact(line).slice(0, LOG_LINE);
+    // The event around a line takes room too.
+    this.logBytes += text.length + 60;
+    this.record({ type: 'log', by, text: this.logBytes > LOG_BYTES ? '(further output is not kept)' : text });
+  }
+
+  close(): Promise<void> {
+    return this.writer.close();
+  }
+}

@@ -1,0 +1,209 @@
+import { rmSync } from 'node:fs';
+import type { BrokerSession, CommonSettings } from '../brokers/broker.ts';
+import type { Link } from '../faults/stage.ts';
+import { fillAll, fillSql, type Values } from '../scenario/placeholders.ts';
+import type { Scenario } from '../scenario/schema.ts';
+import { messageCount } from '../scenario/uses.ts';
+import { withDeadline } from '../waiting.ts';
+import { Consumers } from './clients/consumers.ts';
+import { OwnProducer } from './clients/own-producer.ts';
+import type { Seat } from './clients/seat.ts';
+import { quietMs, type Habits } from './habits.ts';
+import { makeIds, randomName, type Ids } from './ids.ts';
+import type { BrokerSite, DependencySite, Lab } from './lab/lab.ts';
+import { needsOfTrial } from './lab/needs.ts';
+import { Landing, type Templates } from './landing.ts';
+import { compose } from './messages.ts';
+import type { Recorder } from './recorder.ts';
+import { brokerTaps, seatCommand, seatHarnessProducer } from './seating.ts';
+import { stageOf } from './stage.ts';
+import { Client } from './steps/client.ts';
+import { Gate } from './steps/gate.ts';
+import { Schedule } from './steps/schedule.ts';
+import type { Watching } from './steps/watcher.ts';
+import { Workload } from './workload.ts';
+
+export interface Venue {
+  lab: Lab;
+  brokerSite: BrokerSite;
+  brokerSlots: number[];
+  dependencySite: DependencySite;
+  dependencySlots: number[];
+}
+
+/** The scenario with its generated names filled in, wherever they do not wait for a message or a client. */
+export function withNames(scenario: Scenario): Scenario {
+  const name = `ackproof_${randomName(10)}`;
+  const { source = name, group = `${name}_group` } = fillAll(
+    { source: scenario.broker.source, group: scenario.broker.group },
+    {},
+  );
+  const { broker, effects, invariants, observe, faults } = scenario;
+  const filled = fillAll(
+    { broker, effects, invariants, observe, faults },
+    { 'broker.source': source, 'broker.group': group },
+  );
+  return { ...scenario, ...filled, broker: { ...filled.broker, source, group } };
+}
+
+/** Everything that one trial sets up on warm servers, and takes down again. */
+export class Rig implements Venue, Watching {
+  readonly lab!: Lab;
+  readonly brokerSite!: BrokerSite;
+  readonly brokerSlots!: number[];
+  readonly dependencySite!: DependencySite;
+  readonly dependencySlots!: number[];
+  readonly names: Values;
+  readonly ids: Ids;
+  readonly landing: Landing;
+  readonly schedule: Schedule;
+  readonly gate: Gate;
+  readonly stopped: AbortSignal;
+  /** Each takes a last look for stray connections. */
+  readonly guards: (() => Promise<void>)[] = [];
+  // These are there once `open` has resolved.
+  session!: BrokerSession;
+  consumers!: Consumers;
+  workload!: Workload;
+  producerSeats!: Seat[];
+  ownProducer: OwnProducer | undefined;
+  /** Why the trial was broken off, and whose fault that is. */
+  brokenOff: { reason: string; blame: 'harness' | 'scenario' | 'stray' } | undefined;
+  private readonly stop = new AbortController();
+  private readonly cleanUps: (() => Promise<void> | void)[] = [];
+  private steps = 0;
+
+  constructor(
+    venue: Venue,
+    readonly scenario: Scenario,
+    readonly recorder: Recorder,
+    readonly habits: Habits,
+    templates: Templates,
+  ) {
+    Object.assign(this, venue);
+    this.stopped = this.stop.signal;
+    this.names = { 'broker.source': scenario.broker.source!, 'broker.group': scenario.broker.group! };
+    this.ids = makeIds(scenario.messages.id, messageCount(scenario));
+    this.landing = new Landing(scenario, this.ids, venue.dependencySite.postgres, templates);
+    this.schedule = new Schedule(scenario.faults ?? [], stageOf(this), recorder, (reason) => this.breakOff(reason));
+    this.gate = new Gate(this.schedule, recorder.ledger);
+  }
+
+  nextStepNumber(): number {
+    return ++this.steps;
+  }
+
+  breakOff(reason: string, blame: 'harness' | 'scenario' | 'stray' = 'harness'): void {
+    if (this.brokenOff && blame !== 'stray') return;
+    this.brokenOff = { reason, blame };
+    this.recorder.record({ type: 'trouble', reason });
+    this.stop.abort();
+  }
+
+  unsupported({ name }: Client, link: Link, reason: string): void {
+    this.breakOff(`${name}, on its ${link} link: ${reason}`, 'scenario');
+  }
+
+  strayed(destination: string): void {
+    const outcome = this.lab.isolated ? 'It was kept from getting there' : 'This system cannot prevent that';
+    const remedy = 'Set the variable that it lacks in consumer.env, or list the address in consumer.allow';
+    this.breakOff(
+      `The consumer connected to ${destination}, which is not the harness. ${outcome}. ${remedy}.`,
+      'stray',
+    );
+  }
+
+  /** Clean-ups run last first. */
+  defer(cleanUp: () => Promise<void> | void): void {
+    this.cleanUps.push(cleanUp);
+  }
+
+  /** Ready to start the consumers. `scratchFile` is a path that the trial may write and remove. */
+  async open(scratchFile: string): Promise<void> {
+    const { scenario, landing, recorder } = this;
+    this.defer(() => landing.close());
+    const [session, fresh] = await allOrThrow([this.openSession(), landing.open(this.lab.runtime, recorder.ledger)]);
+    const { replicas } = needsOfTrial(scenario);
+    const [producerSeat, ownSeat, ...seats] = await allOrThrow([
+      seatHarnessProducer(this, replicas),
+      scenario.producer.command ? seatCommand(this, replicas + 1, 'producer') : undefined,
+      ...Array.from({ length: replicas }, (_, place) => seatCommand(this, place, 'broker')),
+    ]);
+    const fastForward = scenario.fastForward ?? !scenario.order;
+    const around = {
+      recorder,
+      session,
+      stopped: this.stopped,
+      graceMs: scenario.consumer.grace,
+      quietMs: quietMs(this.habits),
+      fastForward,
+    };
+    this.consumers = new Consumers(scenario.consumer, seats, around);
+    this.producerSeats = ownSeat ? [producerSeat, ownSeat] : [producerSeat];
+    producerSeat.client = new Client('producer', 'producer');
+    this.workload = this.openWorkload(replicas);
+    this.ownProducer = ownSeat && new OwnProducer(scenario, ownSeat, scratchFile, around);
+    this.defer(() => this.stopClients().finally(() => rmSync(scratchFile, { force: true })));
+    if (!fresh) return;
+    const { prepare } = scenario.consumer;
+    // What it declares on the broker cannot be copied, so then it runs in every trial.
+    if (!(prepare && (await this.consumers.prepare(prepare)))) await landing.keepAsTemplate();
+  }
+
+  async stopClients(): Promise<void> {
+    await Promise.all([this.consumers.stop(), this.ownProducer?.supervisor.stop()]);
+  }
+
+  async lookForStrays(): Promise<void> {
+    await Promise.all(this.guards.splice(0).map((lastLook) => lastLook()));
+  }
+
+  /** False if something could not be taken down, so that the servers are not fit for another trial. */
+  async close(): Promise<boolean> {
+    this.stop.abort();
+    let clean = true;
+    for (const cleanUp of this.cleanUps.splice(0).reverse()) {
+      await withDeadline((async () => cleanUp())(), 30_000, 'no clean-up').catch(() => (clean = false));
+    }
+    return clean;
+  }
+
+  private async openSession(): Promise<BrokerSession> {
+    const { scenario, recorder } = this;
+    const session = await this.brokerSite.admin.open(scenario.broker as CommonSettings, {
+      findIds: this.ids.find,
+      outputs: scenario.effects.flatMap(({ output }) => output?.to ?? []),
+      exclusive: needsOfTrial(scenario).brokerAlone,
+      note: (note, facts, ids) => recorder.record({ type: 'note', note, facts, ids }),
+    });
+    this.defer(() => session.close());
+    return (this.session = session);
+  }
+
+  private openWorkload(place: number): Workload {
+    const { scenario, recorder, gate, stopped } = this;
+    const { confirm, timeout } = scenario.producer;
+    const producer = this.session.producer(brokerTaps(this, place), { confirm, timeoutMs: timeout });
+    this.defer(() => producer.close());
+    const seed = scenario.seed.each as string | undefined;
+    return new Workload({
+      scenario,
+      producer,
+      recorder,
+      gate,
+      stopped,
+      quietMs: quietMs(this.habits),
+      compose: (seq) => compose(scenario, this.ids, this.names, seq),
+      seed: seed === undefined ? undefined : ({ values }) => this.landing.run('seed.each', fillSql(seed, values)),
+      faultInForce: () => this.schedule.inForce,
+    });
+  }
+}
+
+/** As Promise.all, but nothing is still being set up when it throws. */
+async function allOrThrow<Work extends readonly unknown[] | []>(
+  work: Work,
+): Promise<{ -readonly [Key in keyof Work]: Awaited<Work[Key]> }> {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}

@@ -1,0 +1,185 @@
+// One fault schedule on fresh state, from leasing the servers to the verdict.
+import { HISTORY_VERSION, type EndEvent, type Header, type HistoryEvent } from '../history/events.ts';
+import type { Judgement } from '../history/result.ts';
+import { fillSql } from '../scenario/placeholders.ts';
+import type { Scenario } from '../scenario/schema.ts';
+import { redactorFor } from '../scenario/secrets.ts';
+import { until } from '../waiting.ts';
+import { Ending, type Manner } from './ending.ts';
+import { finalRead } from './final-read.ts';
+import type { Lab } from './lab/lab.ts';
+import { needsOfTrial } from './lab/needs.ts';
+import type { Templates } from './landing.ts';
+import { ScenarioMistake } from './mistake.ts';
+import { Recorder } from './recorder.ts';
+import { Rig, withNames, type Venue } from './rig.ts';
+import { Surveyor } from './survey.ts';
+
+export interface TrialPlan extends Manner {
+  scenario: Scenario;
+  /** Called when the trial begins. */
+  historyPath(): string;
+  templates: Templates;
+  /** Breaks the trial off. One that has not begun does not run. */
+  signal: AbortSignal;
+  /** It does little but wait, so it need not wait for a core. */
+  idle?: boolean;
+  keepEvents?: boolean;
+  /** Called on a violation, while the servers still hold the trial's state. */
+  inspect?: (rig: Rig) => Promise<void>;
+}
+
+export interface TrialOutcome {
+  judgement: Judgement;
+  history: string;
+  durationMs: number;
+  events: HistoryEvent[];
+  /** Indexes into the scenario's faults. */
+  unfired: number[];
+  cutShort: boolean;
+  fastForwarded: boolean;
+  brokenOff: Rig['brokenOff'];
+}
+
+function headerOf(scenario: Scenario, control: boolean): Header {
+  const kinds = ['postgres', 'http', 'email', 'output'] as const;
+  return {
+    type: 'header',
+    version: HISTORY_VERSION,
+    scenario: scenario.name,
+    broker: scenario.broker.kind,
+    startedAt: new Date().toISOString(),
+    control,
+    faults: scenario.faults ?? [],
+    effects: scenario.effects.map((effect) => ({
+      name: effect.name,
+      times: effect.times,
+      kind: kinds.find((kind) => effect[kind]),
+    })),
+    observations: scenario.observe,
+    ordered: scenario.order,
+    allowDeadLetters: scenario.allowDeadLetters,
+    maxDeliveries: scenario.maxDeliveries,
+  };
+}
+
+const blame = (rig: Rig) => (error: Error) =>
+  rig.breakOff(error.message, error instanceof ScenarioMistake ? 'scenario' : 'harness');
+
+async function perform(rig: Rig, plan: TrialPlan): Promise<{ how: EndEvent['how']; cutShort: boolean }> {
+  const { scenario, recorder, session, schedule, consumers, workload, ownProducer, landing, stopped } = rig;
+  const begin = async (): Promise<void> => {
+    if (scenario.seed.once) await landing.run('seed.once', fillSql(scenario.seed.once as string, rig.names));
+    schedule.startClock();
+    await (ownProducer ? ownProducer.publish(await workload.announceAll()) : workload.publishAll());
+  };
+  const backlog = scenario.messages.pace === 'backlog';
+  if (backlog) {
+    await begin();
+    // A consumer cannot be expected to start while the broker is down.
+    await until(() => !schedule.inForce, Infinity, stopped);
+  }
+  await consumers.start();
+  let published = backlog;
+  const publishing = backlog
+    ? undefined
+    : begin()
+        .catch(blame(rig))
+        .finally(() => (published = true));
+  const surveyor = new Surveyor(scenario, landing, session, recorder);
+  const ending = new Ending({
+    ...plan,
+    scenario,
+    recorder,
+    surveyor,
+    session,
+    schedule,
+    consumers,
+    workload,
+    stopped,
+    published: () => published,
+  });
+  const how = await ending.reach();
+  await publishing;
+  return { how, cutShort: ending.cutShort };
+}
+
+async function runOn(venue: Venue, plan: TrialPlan): Promise<TrialOutcome> {
+  const scenario = withNames(plan.scenario);
+  const history = plan.historyPath();
+  const options = { handlerSteps: plan.habits.steps, keepEvents: plan.keepEvents ?? false };
+  const recorder = new Recorder(history, headerOf(scenario, plan.control), redactorFor(scenario), options);
+  const rig = new Rig(venue, scenario, recorder, plan.habits, plan.templates);
+  const sites = [venue.brokerSite.site, venue.dependencySite.site];
+  const interrupt = (): void => rig.breakOff(String(plan.signal.reason), 'scenario');
+  const checkServers = (): void => sites.forEach(({ death }) => death && rig.breakOff(death));
+  plan.signal.addEventListener('abort', interrupt);
+  const watchdog = setInterval(checkServers, 200);
+
+  const opened = await rig.open(`${history}.input`).then(() => true, blame(rig));
+  const performed = opened ? await perform(rig, plan).catch(blame(rig)) : undefined;
+  rig.schedule.disarm();
+  await rig.schedule.healed();
+  if (opened) await rig.stopClients().catch(blame(rig));
+  await rig.lookForStrays().catch(blame(rig));
+  // Also after trouble: a violation that was really seen still counts.
+  if (opened && recorder.ledger.entries.size)
+    await finalRead(scenario, rig.landing, rig.session, recorder).catch(blame(rig));
+  checkServers();
+  clearInterval(watchdog);
+  plan.signal.removeEventListener('abort', interrupt);
+  recorder.record({ type: 'end', how: rig.brokenOff ? 'stopped' : (performed?.how ?? 'stopped') });
+
+  const judgement = recorder.checker.judge();
+  const unwritten = await recorder
+    .close()
+    .catch((error: Error) => `the history could not be written: ${error.message}`);
+  if (unwritten) {
+    judgement.doubts.push(unwritten);
+    if (judgement.verdict === 'pass') judgement.verdict = 'inconclusive';
+  }
+  if (judgement.verdict === 'fail') await plan.inspect?.(rig);
+  const clean = await rig.close();
+  for (const site of sites) if (!clean || site.death) venue.lab.discard(site);
+  return {
+    judgement,
+    history,
+    durationMs: Math.round(recorder.now()),
+    events: recorder.events ?? [],
+    unfired: rig.schedule.unfired.map(({ index }) => index),
+    cutShort: performed?.cutShort ?? false,
+    fastForwarded: recorder.ledger.fastForwarded,
+    brokenOff: rig.brokenOff,
+  };
+}
+
+/** Undefined if it was called off before it began. Throws only if the servers cannot be started. */
+export async function runTrial(lab: Lab, plan: TrialPlan): Promise<TrialOutcome | undefined> {
+  const needs = needsOfTrial(plan.scenario);
+  while (!plan.signal.aborted) {
+    const [brokerSite, dependencySite] = await Promise.all([
+      lab.brokerSite(plan.scenario),
+      lab.dependencySite(plan.scenario),
+    ]);
+    const onBroker = await brokerSite.site.lease(needs.brokerAlone ? 'all' : needs.slots);
+    const onDependencies = await dependencySite.site.lease(needs.databaseAlone ? 'all' : needs.slots);
+    const venue = {
+      lab,
+      brokerSite,
+      brokerSlots: onBroker.slots,
+      dependencySite,
+      dependencySlots: onDependencies.slots,
+    };
+    // While it waited, the trial before it may have spoiled the servers.
+    const run = async (): Promise<TrialOutcome | undefined> =>
+      plan.signal.aborted || brokerSite.site.retired || dependencySite.site.retired ? undefined : runOn(venue, plan);
+    try {
+      const outcome = await (plan.idle ? run() : lab.job(run));
+      if (outcome) return outcome;
+    } finally {
+      onDependencies.release();
+      onBroker.release();
+    }
+  }
+  return undefined;
+}
