@@ -34,6 +34,7 @@ const joinGroup = follower(JoinGroup, ({ groupId, memberId, instanceId, sessionT
     answered(response) {
       // The id may come with MEMBER_ID_REQUIRED. From then on the group waits for this member, too.
       member.memberId ||= response.memberId;
+      member.leads = response.members.map(({ memberId }) => memberId);
       if (!member.memberId) link.roster.remove(member);
       expelled(member, response.errorCode, link);
     },
@@ -44,10 +45,10 @@ const syncGroup = follower(SyncGroup, ({ groupId, generation, memberId, assignme
   const { ledger, roster } = link;
   const member = roster.find(groupId, memberId);
   if (!member?.assignsPartitions) return {};
-  // Only the leader's request has them.
-  const shares = assignments.map((share) => ({
-    by: roster.find(groupId, share.memberId)?.by ?? share.memberId,
-    assignment: readAssignment(share.assignment),
+  // Only the leader's request has assignments, and it may leave out the members that get nothing.
+  const shares = (member.leads ?? []).map((led) => ({
+    by: roster.find(groupId, led)?.by ?? led,
+    assignment: assignments.flatMap((share) => (share.memberId === led ? readAssignment(share.assignment) : [])),
   }));
   for (const { topic } of shares.flatMap(({ assignment }) => assignment)) ledger.addReader(groupId, topic);
   return {

@@ -13,12 +13,14 @@ export interface Member {
   generation: number;
   /** A classic group may share out other things, in a form of its own. */
   assignsPartitions?: boolean;
+  /** For the leader of a classic group: the ids of all members. */
+  leads?: string[];
   assignment?: Assignment;
   /** The connection on which it was last heard. */
   heardOn: { open: boolean };
 }
 
-type Identity = Omit<Member, 'generation' | 'assignsPartitions' | 'assignment'>;
+type Identity = Pick<Member, 'by' | 'groupId' | 'memberId' | 'instanceId' | 'protocol' | 'heardOn'>;
 
 export class Roster {
   private readonly members = new Set<Member>();
