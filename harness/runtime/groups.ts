@@ -1,37 +1,12 @@
 // Starting services side by side and taking them down again, for any runtime.
+import { Cleanup, settleAll } from './cleanup.ts';
 import type { ServiceGroup } from './runtime.ts';
 import type { Service } from './service.ts';
 import { Supervised, type Host } from './supervised.ts';
 
-/** What has to be undone, last first. */
-export class Cleanup {
-  private readonly steps: (() => unknown)[] = [];
-  private done: Promise<void> | undefined;
-
-  get begun(): boolean {
-    return this.done !== undefined;
-  }
-
-  defer(step: () => unknown): void {
-    this.steps.push(step);
-  }
-
-  /** Takes every step even if one fails, and then throws the first failure. Also takes those added since the last run. */
-  run(): Promise<void> {
-    const takeSteps = async (): Promise<void> => {
-      const failures: unknown[] = [];
-      for (let step; (step = this.steps.pop());) await (async () => await step())().catch((e) => failures.push(e));
-      if (failures.length > 0) throw failures[0];
-    };
-    return (this.done = (this.done ?? Promise.resolve()).then(takeSteps, takeSteps));
-  }
-}
-
 /** Sets up what a group shares, and gives the function that sets up one of its services. */
-export type Prepare = (
-  services: Service[],
-  shared: Cleanup,
-) => Promise<(service: Service, own: Cleanup) => Promise<Host>>;
+export type Prepare = (services: Service[], shared: Cleanup) => Promise<SetUp>;
+export type SetUp = (service: Service, own: Cleanup) => Promise<Host>;
 
 export class Groups {
   private readonly open = new Set<Cleanup>();
@@ -43,29 +18,9 @@ export class Groups {
     this.open.add(shared);
     const dispose = (): Promise<void> => shared.run().finally(() => this.open.delete(shared));
     try {
-      const hostOf = await this.prepare(services, shared);
-      const members = services.map((service) => ({ service, own: new Cleanup() }));
-      const takeDown = (): Promise<unknown> => settleAll(members.map(({ own }) => own.run()));
-      shared.defer(takeDown);
-      let firstFailure: Error | undefined;
-      const starts = members.map(async ({ service, own }) => {
-        try {
-          const host = await hostOf(service, own);
-          const launch: Host['launch'] = async (onOutput) => {
-            if (own.begun || shared.begun) throw new Error(`${service.name} has been disposed of`);
-            return await host.launch(onOutput);
-          };
-          const running = new Supervised(service, { ...host, launch });
-          await running.start();
-          return running;
-        } catch (error) {
-          firstFailure ??= error as Error;
-          // The others may be waiting for this one, as the nodes of a cluster do.
-          await takeDown();
-          throw firstFailure;
-        }
-      });
-      return { services: await settleAll(starts), dispose };
+      const setUp = await this.prepare(services, shared);
+      if (shared.begun) throw new Error('The runtime has been disposed of');
+      return { services: await startAll(services, setUp, shared), dispose };
     } catch (error) {
       await dispose().catch(() => {});
       throw error;
@@ -73,13 +28,21 @@ export class Groups {
   }
 
   async dispose(): Promise<void> {
-    await settleAll([...this.open].map((cleanup) => cleanup.run()));
-    this.open.clear();
+    await settleAll([...this.open].map((shared) => shared.run()));
   }
 }
 
-/** As `Promise.all`, but nothing is still going on when it throws. */
-export async function settleAll<T>(promises: Promise<T>[]): Promise<T[]> {
-  await Promise.allSettled(promises);
-  return Promise.all(promises);
+function startAll(services: Service[], setUp: SetUp, shared: Cleanup): Promise<Supervised[]> {
+  const members = services.map((service) => {
+    const own = new Cleanup();
+    const ready = setUp(service, own).then((host) => new Supervised(service, host));
+    const dispose = async (): Promise<void> => {
+      await (await ready.catch(() => undefined))?.retire();
+      await own.run();
+    };
+    return { ready, dispose };
+  });
+  shared.defer(() => settleAll(members.map(({ dispose }) => dispose())));
+  // The first failure ends the wait, since the others may be waiting for that one, as the nodes of a cluster do.
+  return Promise.all(members.map(({ ready }) => ready.then((running) => running.start().then(() => running))));
 }

@@ -1,5 +1,7 @@
 // A program's output as lines, in bounded memory however much it prints.
+import { basename } from 'node:path';
 import type { Readable } from 'node:stream';
+import type { Command } from './service.ts';
 
 const MAX_LINE_LENGTH = 8192;
 
@@ -13,6 +15,10 @@ export function readLines(stream: Readable, onLine: (line: string) => void): voi
     for (const line of lines) onLine(line.endsWith('\r') ? line.slice(0, -1) : line);
   });
   stream.once('end', () => unfinished && onLine(unfinished));
+}
+
+export function failureOf(command: Command, ending: string, output: string): Error {
+  return new Error(`${basename(command[0])} failed (${ending}):\n${output}`);
 }
 
 export class LastLines {

@@ -1,7 +1,5 @@
 // The parts of a `Place` that do not depend on the runtime.
-import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import type { Cleanup } from './groups.ts';
+import type { Cleanup } from './cleanup.ts';
 import { reservePorts } from './ports.ts';
 import type { Program, Service } from './service.ts';
 
@@ -28,12 +26,4 @@ export function pathOf(program: Program, name: string): Program['paths'][string]
   const path = program.paths[name];
   if (!path) throw new Error(`${program.name} has no path named "${name}"`);
   return path;
-}
-
-export async function writeFiles(folder: string, files: Record<string, string> = {}): Promise<void> {
-  await mkdir(folder, { recursive: true });
-  for (const [name, text] of Object.entries(files)) {
-    await mkdir(dirname(join(folder, name)), { recursive: true });
-    await writeFile(join(folder, name), text);
-  }
 }

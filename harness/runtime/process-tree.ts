@@ -5,7 +5,7 @@ import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Family, MARKER, send, type Origin } from './family.js';
 import { removeAtExit } from './leftovers.ts';
-import { LastLines, readLines } from './output.ts';
+import { failureOf, LastLines, readLines } from './output.ts';
 import { argumentsOf, hasProc, isBusy, lookUp, type ProcessInfo } from './process-table.js';
 import type { Command } from './service.ts';
 
@@ -110,7 +110,7 @@ export async function runToEnd(command: Command, options: Omit<TreeOptions, 'onO
   const tree = startTree(command, { ...options, onOutput: (line) => output.add(line) });
   const ending = await tree.exited;
   await tree.kill();
-  if (ending !== 'code 0') throw new Error(`${basename(command[0])} failed (${ending}):\n${output.text(30)}`);
+  if (ending !== 'code 0') throw failureOf(command, ending, output.text(30));
   return output.text();
 }
 

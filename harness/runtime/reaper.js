@@ -1,12 +1,17 @@
 // A process of its own that reads from the harness what it has made. The pipe closes when the harness ends, even by
 // SIGKILL, and what is still listed then is removed.
+import { spawnSync } from 'node:child_process';
 import { rm } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { removeLabelled } from './containers/labelled.js';
 import { Family } from './family.js';
 
 /**
  * @typedef {object} Leftover
  * @property {import('./family.js').Origin} [tree]
+ * @property {string} [label] Of containers, volumes and networks.
+ * @property {string} [mount]
  * @property {string} [folder]
  */
 
@@ -29,7 +34,17 @@ for await (const line of createInterface({ input: process.stdin })) {
 
 // Each kind keeps the next one in use.
 await removeEach(({ tree }) => tree && new Family(tree).dispose());
+await removeEach(({ label }) => label && removeFromEngine(label));
+await removeEach(({ mount }) => mount && spawnSync('umount', ['--lazy', mount]));
 await removeEach(({ folder }) => folder && rm(folder, { recursive: true, force: true, maxRetries: 3 }));
+
+/**
+ * More than once, since the engine may still be carrying out the harness's last requests.
+ * @param {string} label
+ */
+async function removeFromEngine(label) {
+  for (const wait of [0, 500, 1500]) await sleep(wait).then(() => removeLabelled(label).catch(() => {}));
+}
 
 /** @param {(leftover: Leftover) => unknown} remove */
 function removeEach(remove) {

@@ -65,6 +65,8 @@ export interface Service {
   ready: RegExp;
   /** For a server that prints that line too early: whether it answers. Asked until it does. */
   probe?: (address: (port: string) => Address) => Promise<boolean>;
+  /** Set if `format` writes nothing that depends on the place, so that a copy of an earlier result will do. */
+  formatIsPortable?: boolean;
   /** The signal for a graceful stop. Default: SIGTERM. */
   stopSignal?: NodeJS.Signals;
   /** Ends it at once when it is disposed of, for a server that leaks something outside its folder on SIGKILL. */

@@ -1,5 +1,6 @@
 // A service's life, which is the same under every runtime: start and wait until ready, stop, notice a death.
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Disk } from './disk.ts';
 import { LastLines } from './output.ts';
 import type { RunningService, StopMode } from './runtime.ts';
 import type { Address, Command, Place, Service } from './service.ts';
@@ -12,13 +13,15 @@ export interface Launch {
   kill(): Promise<void>;
   pause(): Promise<void>;
   resume(): Promise<void>;
+  /** Lets go of it for good, in the quickest way that leaves nothing behind. */
+  dispose(): Promise<void>;
 }
 
 /** What a runtime has set up for one service: its files, its formatted data and a way to run it. */
 export interface Host {
   place: Place;
   /** Where the data is, for a service that `losesPower`. */
-  disk?: { sync(): Promise<void>; cutPower(): Promise<void> };
+  disk?: Disk;
   launch(onOutput: (line: string) => void): Promise<Launch>;
   exec(command: Command): Promise<string>;
 }
@@ -31,6 +34,9 @@ export class Supervised implements RunningService {
   died: string | undefined;
   readonly place: Place;
   private launch: Launch | undefined;
+  /** The newest launch, also while it is starting or stopping. */
+  private newest: Promise<Launch> | undefined;
+  private retired = false;
   private paused = false;
   /** Faults overlap, so each change waits for the one before it. */
   private lastChange: Promise<unknown> = Promise.resolve();
@@ -92,8 +98,19 @@ export class Supervised implements RunningService {
     return this.host.exec(command);
   }
 
+  /** Ends it for good, cutting short a start or a stop that is under way. */
+  async retire(): Promise<void> {
+    this.retired = true;
+    this.launch = undefined;
+    await (await this.newest?.catch(() => undefined))?.dispose();
+    await this.lastChange;
+  }
+
   private change(act: () => Promise<void>): Promise<void> {
-    const done = this.lastChange.then(act);
+    const done = this.lastChange.then(() => {
+      if (this.retired) throw new Error(`${this.service.name} has been disposed of`);
+      return act();
+    });
     this.lastChange = done.catch(() => {});
     return done;
   }
@@ -103,12 +120,13 @@ export class Supervised implements RunningService {
     const output = new LastLines(30);
     let sayReady: (() => void) | undefined;
     const saidReady = new Promise<void>((resolve) => (sayReady = resolve));
-    const launch = await this.host.launch((line) => {
+    this.newest = this.host.launch((line) => {
       output.add(line);
       if (!sayReady || !ready.test(line)) return;
       sayReady();
       sayReady = undefined;
     });
+    const launch = await this.newest;
     const waiting = new AbortController();
     const failure = await Promise.race([
       saidReady.then(() => this.probeUntilItAnswers(waiting.signal)),

@@ -1,21 +1,13 @@
 import { get } from 'node:http';
-import type { Address, Program, Service } from '../runtime/service.ts';
-
-const program: Program = {
-  name: 'toxiproxy',
-  version: '2.11.0',
-  image: 'ghcr.io/shopify/toxiproxy:2.11.0',
-  imageData: '/data',
-  recipe: { go: 'github.com/Shopify/toxiproxy/v2/cmd/server@v2.11.0' },
-  paths: { toxiproxy: { image: '/toxiproxy', native: 'bin/server' } },
-};
+import type { Address, Service } from '../runtime/service.ts';
+import { toxiproxyProgram } from '../runtime/toxiproxy-program.ts';
 
 /** Its ports are `api`, and `route0` and up for proxies to listen on (at `place.bindHost`). */
 export function toxiproxyService(routes: number): Service {
   const ports = ['api', ...Array.from({ length: routes }, (_, index) => `route${index}`)];
   return {
     name: 'toxiproxy',
-    program,
+    program: toxiproxyProgram,
     ports,
     published: ports,
     ready: /Starting Toxiproxy HTTP server/,

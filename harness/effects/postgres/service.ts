@@ -39,6 +39,7 @@ export const postgresService: Service = {
   ports: ['sql'],
   published: ['sql'],
   ready: /database system is ready to accept connections/,
+  formatIsPortable: true,
   stopSignal: 'SIGINT',
   // SIGKILL would leak its System V shared memory segment.
   quitSignal: 'SIGQUIT',

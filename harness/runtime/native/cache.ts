@@ -1,5 +1,6 @@
 // The per-user cache. Each attempt at an install has a folder of its own, since conda's cannot be moved, and a symbolic
 // link names the one that finished. So an interrupted install is never used, and two at once cannot spoil each other.
+import { createHash } from 'node:crypto';
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { chmod, mkdir, mkdtemp, readdir, rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
@@ -18,6 +19,11 @@ const LOCK_POLL_MS = 250;
 
 export function cacheFolder(): string {
   return resolve(process.env.ACKPROOF_CACHE || envPaths('ackproof', { suffix: '' }).cache);
+}
+
+/** For the name of an entry, so that a change in how it is made gives a new one. */
+export function digestOf(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 8);
 }
 
 /** Whether any user can get to this path, as far as it exists. */

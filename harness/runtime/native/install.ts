@@ -1,10 +1,9 @@
 // Installs programs into the cache, each with the package manager of its own language.
-import { createHash } from 'node:crypto';
 import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { delimiter, dirname, join } from 'node:path';
 import { runToEnd } from '../process-tree.ts';
 import type { Command, Program, Recipe } from '../service.ts';
-import { cacheFolder, ensureEntry, lookUpEntry, openToAll, type Entry } from './cache.ts';
+import { cacheFolder, digestOf, ensureEntry, lookUpEntry, openToAll, type Entry } from './cache.ts';
 import { findOnPath, findTool, GO, JAVA, MAVEN, type Tool } from './tools.ts';
 
 type Progress = (line: string) => void;
@@ -54,9 +53,9 @@ export function install(program: Package, onProgress: Progress = () => {}): Prom
   });
 }
 
-function entryOf(program: Package): Entry {
+export function entryOf(program: Package): Entry {
   const cache = runsAsNobody(program) && !openToAll(cacheFolder()) ? SHARED_CACHE : cacheFolder();
-  const digest = createHash('sha256').update(JSON.stringify(program.recipe)).digest('hex').slice(0, 8);
+  const digest = digestOf(JSON.stringify(program.recipe));
   return {
     link: join(cache, `${program.name}-${program.version.replace(/[^\w.-]/g, '_')}-${digest}`),
     contents: Object.values(program.paths).map((path) => path.native),

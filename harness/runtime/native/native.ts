@@ -1,19 +1,23 @@
 // Runs services as child processes on loopback, each with a private folder.
-import { chown, mkdir, readdir } from 'node:fs/promises';
+import { chown, mkdir, readdir, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
-import { Groups, settleAll, type Cleanup } from '../groups.ts';
+import { delimiter, dirname, join } from 'node:path';
+import { settleAll, type Cleanup } from '../cleanup.ts';
+import { lacksDisk, makeDisk } from '../disk.ts';
+import { Groups } from '../groups.ts';
 import { makeTempFolder } from '../leftovers.ts';
-import { pathOf, reservePortTable, writeFiles, type PortTable } from '../place.ts';
+import { pathOf, reservePortTable, type PortTable } from '../place.ts';
 import { runToEnd, startTree, type ProcessTree } from '../process-tree.ts';
 import type { Runtime, RuntimeOptions } from '../runtime.ts';
 import type { Place, Program, Service } from '../service.ts';
 import type { Host, Launch } from '../supervised.ts';
 import { openToAll } from './cache.ts';
+import { format } from './format.ts';
 import { install, runsAsNobody } from './install.ts';
 
 const LOOPBACK = '127.0.0.1';
 const NOBODY = { uid: 65534, gid: 65534 };
+const NO_MEMORY_LIMIT = 'a memory limit needs the containers runtime';
 
 export function nativeRuntime({ onProgress }: RuntimeOptions): Runtime {
   const installs = new Map<string, Promise<string>>();
@@ -29,22 +33,25 @@ export function nativeRuntime({ onProgress }: RuntimeOptions): Runtime {
     const ports = await reservePortTable(services, shared);
     return async (service, own) => setUp(service, await installOnce(service.program), ports, own);
   });
+  let noDisk: Promise<string | undefined> | undefined;
   return {
     kind: 'native',
     start: (services) => groups.start(services),
     hostAccess: () => Promise.resolve({ bindHost: LOOPBACK, host: LOOPBACK }),
-    lacks: (ability) => Promise.resolve(`the native runtime has no ${ability}`),
+    lacks: (ability) => (ability === 'power-loss' ? (noDisk ??= lacksDisk()) : Promise.resolve(NO_MEMORY_LIMIT)),
     dispose: () => groups.dispose(),
   };
 }
 
 async function setUp(service: Service, installFolder: string, ports: PortTable, cleanup: Cleanup): Promise<Host> {
+  if (service.memoryLimit) throw new Error(`Cannot start ${service.name}: ${NO_MEMORY_LIMIT}`);
   const user = runsAsNobody(service.program) ? NOBODY : undefined;
   const home = makeTempFolder(user && !openToAll(tmpdir()) ? '/tmp' : tmpdir());
   cleanup.defer(() => home.remove());
+  const disk = service.losesPower ? await makeDisk(cleanup) : undefined;
   const place: Place = {
     path: (name) => join(installFolder, pathOf(service.program, name).native),
-    dataDir: join(home.path, 'data'),
+    dataDir: disk?.path ?? join(home.path, 'data'),
     configDir: join(home.path, 'config'),
     bindHost: LOOPBACK,
     port: (name) => ports(service.name, name),
@@ -52,7 +59,7 @@ async function setUp(service: Service, installFolder: string, ports: PortTable, 
   };
   const plan = service.plan(place);
   await writeFiles(place.configDir, plan.files);
-  await mkdir(place.dataDir);
+  await mkdir(place.dataDir, { recursive: true });
   if (user) {
     const paths = ['.', ...(await readdir(home.path, { recursive: true }))];
     await Promise.all(paths.map((path) => chown(join(home.path, path), user.uid, user.gid)));
@@ -62,15 +69,13 @@ async function setUp(service: Service, installFolder: string, ports: PortTable, 
   const PATH = [join(installFolder, 'bin'), process.env.PATH].join(delimiter);
   const env = { PATH, HOME: home.path, TMPDIR: home.path, LANG: 'C.UTF-8', ...plan.env };
   const options = { cwd: place.dataDir, env, ...user };
-  if (plan.format) await runToEnd(plan.format, options);
-
-  let tree: ProcessTree | undefined;
-  cleanup.defer(() => tree?.dispose());
+  await format(service, plan, place, options);
   return {
     place,
+    disk,
     exec: (command) => runToEnd(command, options),
     launch(onOutput) {
-      tree = startTree(plan.command, { ...options, quitSignal: service.quitSignal, onOutput });
+      const tree = startTree(plan.command, { ...options, quitSignal: service.quitSignal, onOutput });
       return Promise.resolve(launchOf(tree));
     },
   };
@@ -84,5 +89,14 @@ function launchOf(tree: ProcessTree): Launch {
     kill: () => tree.kill(),
     pause: () => Promise.resolve(void tree.signal('SIGSTOP')),
     resume: () => Promise.resolve(void tree.signal('SIGCONT')),
+    dispose: () => tree.dispose(),
   };
+}
+
+async function writeFiles(folder: string, files: Record<string, string> = {}): Promise<void> {
+  await mkdir(folder, { recursive: true });
+  for (const [name, text] of Object.entries(files)) {
+    await mkdir(dirname(join(folder, name)), { recursive: true });
+    await writeFile(join(folder, name), text);
+  }
 }

@@ -1,0 +1,124 @@
+// One container that can be run again and again, with its output followed from the first line.
+import { PassThrough } from 'node:stream';
+import { finished } from 'node:stream/promises';
+import { GenericContainer, Wait } from 'testcontainers';
+import type { Cleanup } from '../cleanup.ts';
+import { readLines } from '../output.ts';
+import type { Command } from '../service.ts';
+import type { Launch } from '../supervised.ts';
+import type { Container, Engine } from './engine.ts';
+
+type OnOutput = (line: string) => void;
+
+export class Box extends GenericContainer {
+  private container: Container | undefined;
+  private whenCreated?: (container: Container) => Promise<void>;
+
+  constructor(
+    private readonly engine: Engine,
+    image: string,
+    purpose: string,
+    private readonly cleanup: Cleanup,
+  ) {
+    super(image);
+    // Our own reaper takes the place of Ryuk, which would listen on every interface. Readiness is the caller's to judge.
+    this.withAutoCleanup(false).withWaitStrategy(Wait.forAll([]));
+    this.withName(engine.uniqueName(purpose)).withLabels(engine.labels);
+    this.hostConfig.LogConfig = { Type: 'json-file', Config: { 'max-size': '10m' } };
+  }
+
+  get id(): string {
+    if (!this.container) throw new Error('The container has not been started');
+    return this.container.id;
+  }
+
+  /** In place of the image's own entry point and command. */
+  running([executable, ...args]: Command): this {
+    return this.withEntrypoint([executable]).withCommand(args);
+  }
+
+  /** Each under its own number, and on loopback only, which `withExposedPorts` cannot say. */
+  publishing(ports: number[]): this {
+    const binding = (port: number): object[] => [{ HostIp: '127.0.0.1', HostPort: String(port) }];
+    this.createOpts.ExposedPorts = Object.fromEntries(ports.map((port) => [`${port}/tcp`, {}]));
+    return this.withHostConfig({ PortBindings: Object.fromEntries(ports.map((p) => [`${p}/tcp`, binding(p)])) });
+  }
+
+  withHostConfig(config: GenericContainer['hostConfig']): this {
+    Object.assign(this.hostConfig, config);
+    return this;
+  }
+
+  async launch(onOutput: OnOutput): Promise<Launch> {
+    if (this.container) return relaunch(this.container, onOutput);
+    let output!: Output;
+    let created!: Container;
+    this.whenCreated = async (container) => {
+      this.container = created = container;
+      this.cleanup.defer(() => container.remove({ force: true, v: true }).catch(unlessStatus(404)));
+      output = await followOutput(container, onOutput);
+    };
+    await this.start().catch((error: unknown) => {
+      output?.stop();
+      throw error;
+    });
+    return launchOf(created, output);
+  }
+
+  protected override async containerCreated(id: string): Promise<void> {
+    await this.whenCreated?.(this.engine.docker.getContainer(id));
+  }
+}
+
+export interface Output {
+  read: Promise<unknown>;
+  stop(): void;
+}
+
+/** Starts a container that exists, and is not running. */
+export async function relaunch(container: Container, onOutput: OnOutput): Promise<Launch> {
+  const output = await followOutput(container, onOutput);
+  await container.start().catch((error: unknown) => {
+    output.stop();
+    throw error;
+  });
+  return launchOf(container, output);
+}
+
+export async function followOutput(container: Container, onOutput: OnOutput): Promise<Output> {
+  const stream = (await container.attach({ stream: true, stdout: true, stderr: true })) as PassThrough;
+  const [stdout, stderr] = [new PassThrough(), new PassThrough()];
+  for (const lines of [stdout, stderr]) readLines(lines, onOutput);
+  container.modem.demuxStream(stream, stdout, stderr);
+  const read = finished(stream)
+    .catch(() => {})
+    .then(() => Promise.all([finished(stdout.end()), finished(stderr.end())]));
+  return { read, stop: () => stream.destroy() };
+}
+
+export function launchOf(container: Container, output: Output): Launch {
+  const ended = endOf(container, output).catch((error: Error) => {
+    output.stop();
+    return `lost by the engine: ${error.message}`;
+  });
+  // 409 says that it is not running any more.
+  const signal = async (name: NodeJS.Signals): Promise<void> =>
+    void (await container.kill({ signal: name }).catch(unlessStatus(404, 409)));
+  const kill = async (): Promise<void> => {
+    await signal('SIGKILL');
+    await ended;
+  };
+  return { ended, signal, kill, dispose: kill, pause: () => container.pause(), resume: () => container.unpause() };
+}
+
+async function endOf(container: Container, output: Output): Promise<string> {
+  await container.wait();
+  const [{ State }] = await Promise.all([container.inspect(), output.read]);
+  return `code ${State.ExitCode}${State.OOMKilled ? ', out of memory' : ''}`;
+}
+
+function unlessStatus(...harmless: number[]): (error: Error & { statusCode?: number }) => void {
+  return (error) => {
+    if (!harmless.includes(error.statusCode ?? 0)) throw error;
+  };
+}

@@ -1,0 +1,95 @@
+// One run's use of a Docker engine: its images, its private network, and the label on all that it makes.
+import { randomBytes } from 'node:crypto';
+import { createServer } from 'node:net';
+import { getContainerRuntimeClient, ImageName, type ContainerRuntimeClient } from 'testcontainers';
+import { removeAtExit } from '../leftovers.ts';
+import { removeLabelled } from './labelled.js';
+
+export type Docker = ContainerRuntimeClient['container']['dockerode'];
+export type Container = ReturnType<Docker['getContainer']>;
+
+export interface PrivateNetwork {
+  name: string;
+  /** This machine's address in it. Undefined if the engine runs in a VM, as Docker Desktop's does. */
+  gateway: string | undefined;
+}
+
+const OWNER_LABEL = 'ackproof.run';
+
+export class Engine {
+  readonly docker: Docker;
+  private readonly id = randomBytes(4).toString('hex');
+  readonly labels = { [OWNER_LABEL]: this.id };
+  private readonly forget = removeAtExit({ label: `${OWNER_LABEL}=${this.id}` });
+  private readonly pulls = new Map<string, Promise<void>>();
+  private privateNetwork: Promise<PrivateNetwork> | undefined;
+  private names = 0;
+
+  static async connect(onProgress?: (line: string) => void): Promise<Engine> {
+    const client = await getContainerRuntimeClient().catch((cause: unknown) => {
+      throw new Error('No Docker engine answers. Start one, or set DOCKER_HOST to its socket.', { cause });
+    });
+    // Such as a remote engine, or the host's when the harness is itself in a container.
+    const { host } = client.info.containerRuntime;
+    if (!(await isOwnAddress(host))) {
+      throw new Error(`The Docker engine publishes its ports on ${host}, and ackproof keeps to its own loopback.`);
+    }
+    return new Engine(client, onProgress);
+  }
+
+  private constructor(
+    readonly client: ContainerRuntimeClient,
+    private readonly onProgress?: (line: string) => void,
+  ) {
+    this.docker = client.container.dockerode;
+  }
+
+  uniqueName(purpose: string): string {
+    return `ackproof-${this.id}-${++this.names}-${purpose}`;
+  }
+
+  /** Pulls it if it is not there. */
+  ensureImage(image: string): Promise<void> {
+    const pull = this.pulls.get(image) ?? this.pull(image);
+    this.pulls.set(image, pull);
+    return pull;
+  }
+
+  network(): Promise<PrivateNetwork> {
+    return (this.privateNetwork ??= this.makeNetwork());
+  }
+
+  /** With `internal`, there is no route from it to anywhere but this machine. */
+  async makeNetwork({ internal = false } = {}): Promise<PrivateNetwork> {
+    const name = this.uniqueName('network');
+    const network = await this.docker.createNetwork({ Name: name, Labels: this.labels, Internal: internal });
+    const gateway = (await network.inspect()).IPAM?.Config?.[0]?.Gateway;
+    return { name, gateway: gateway && (await isOwnAddress(gateway)) ? gateway : undefined };
+  }
+
+  async dispose(): Promise<void> {
+    await this.privateNetwork?.catch(() => {});
+    await removeLabelled(`${OWNER_LABEL}=${this.id}`);
+    this.forget();
+  }
+
+  private async pull(image: string): Promise<void> {
+    const name = ImageName.fromString(image);
+    if (await this.client.image.exists(name)) return;
+    this.onProgress?.(`Pulling ${image} (only this once)`);
+    try {
+      await this.client.image.pull(name);
+      // A pull that breaks off half way does not throw.
+      await this.client.image.inspect(name);
+    } catch (cause) {
+      throw new Error(`Could not pull ${image}: ${(cause as Error).message}`, { cause });
+    }
+  }
+}
+
+function isOwnAddress(host: string): Promise<boolean> {
+  return new Promise((resolve) => {
+    const server = createServer().on('error', () => resolve(false));
+    server.listen({ host, port: 0 }, () => server.close(() => resolve(true)));
+  });
+}
