@@ -8,8 +8,9 @@ export default defineConfig(
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: globals.node } },
+  { files: ['reports/assets/*.js'], languageOptions: { globals: globals.browser, sourceType: 'script' } },
   {
-    files: ['harness/**/*.{ts,js}', 'reports/**/*.{ts,js}', 'scenarios/consumers/**/*.js'],
+    files: ['harness/**/*.{ts,js}', 'reports/**/*.ts', 'scenarios/consumers/**/*.js'],
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: { '@typescript-eslint/no-floating-promises': 'error' },

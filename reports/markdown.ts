@@ -1,22 +1,28 @@
 import { formatDuration } from '../harness/history/describe.ts';
 import type { RunResult, ScenarioResult } from '../harness/history/result.ts';
+import type { Change } from './baseline.ts';
 import { escapeMarkdown, printable } from './text.ts';
 import { outcomeOf, PARTIAL, reproCommand, STATUS, statusOf, tallyOf, titleOf } from './wording.ts';
 
 /** A summary for a CI job's page: what needs attention first, and the rest folded away. */
-export function renderMarkdown(result: RunResult, outDir: string): string {
+export function renderMarkdown(result: RunResult, outDir: string, changes?: Change[]): string {
   const versions = Object.entries(result.versions).map(([name, version]) => `${name} ${version}`);
   const facts = [formatDuration(result.durationMs), `${result.runtime} runtime`, `seed ${result.seed}`, ...versions];
   const blocks = [
     `## ackproof: ${tallyOf(result)}`,
     ...(result.partial ? [`**${PARTIAL}**`] : []),
     escapeMarkdown(facts.join(', ')),
+    ...(changes ? ['### Since the baseline', changes.map(changeItem).join('\n') || 'Nothing has changed.'] : []),
     ...result.scenarios.filter(({ asExpected }) => !asExpected).flatMap((scenario) => tell(scenario, outDir)),
     '<details><summary>All scenarios</summary>',
     ['| | Scenario | Broker | Outcome | Trials |', '|---|---|---|---|--:|', ...result.scenarios.map(row)].join('\n'),
     '</details>',
   ];
   return `${blocks.join('\n\n')}\n`;
+}
+
+function changeItem({ kind, scenario, detail }: Change): string {
+  return `- **${kind}**: ${escapeMarkdown(`${scenario.name} (${scenario.broker}, ${detail})`)}`;
 }
 
 function row(scenario: ScenarioResult): string {

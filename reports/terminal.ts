@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { styleText } from 'node:util';
 import { formatDuration, plural } from '../harness/history/describe.ts';
 import type { Anomaly, Explanation, Judgement, RunResult, ScenarioResult } from '../harness/history/result.ts';
+import type { Change } from './baseline.ts';
 import { oneLine, printable } from './text.ts';
 import {
+  describeCounts,
   kindsOf,
   outcomeOf,
   PARTIAL,
@@ -68,21 +70,26 @@ export function formatSummary(result: RunResult, outDir: string): string {
   ].join('\n');
 }
 
+export function formatChanges(changes: Change[]): string {
+  const lines = changes.map(
+    ({ kind, status, scenario, detail }) =>
+      `${paint(COLOURS[status], kind)}: ${oneLine(`${scenario.name} (${scenario.broker}, ${detail})`)}`,
+  );
+  return lines.length > 0
+    ? ['Since the baseline:', ...indent(lines)].join('\n')
+    : 'Nothing has changed since the baseline.';
+}
+
 /** `explanations` are those of the judgement's anomalies, in the same order. Each distinct cause is told once. */
 export function formatJudgement(
   { verdict, anomalies, doubts, counts }: Judgement,
   explanations: Explanation[],
 ): string {
   const status = ({ pass: 'passed', fail: 'unexpected', inconclusive: 'inconclusive' } as const)[verdict];
-  const facts = [
-    plural(counts.messages, 'message'),
-    `${counts.confirmed} confirmed`,
-    plural(counts.deliveries, 'delivery', 'deliveries'),
-    plural(counts.redeliveries, 'redelivery', 'redeliveries'),
-    plural(counts.deadLetters, 'dead letter'),
-  ];
   const outcome = verdict === 'fail' ? `fail: ${kindsOf(anomalies).join(', ')}` : verdict;
-  const lines = [`${paint(COLOURS[status], `${STATUS[status].mark} ${outcome}`)} ${paint('dim', facts.join(', '))}`];
+  const lines = [
+    `${paint(COLOURS[status], `${STATUS[status].mark} ${outcome}`)} ${paint('dim', describeCounts(counts))}`,
+  ];
   lines.push(...indent(doubts.map((doubt) => labelled('Doubt', doubt))));
 
   const groups = new Map<string, (Anomaly & Explanation)[]>();

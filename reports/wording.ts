@@ -1,7 +1,7 @@
 // What every format says of a result, so that they all say the same.
 import { join } from 'node:path';
 import { plural } from '../harness/history/describe.ts';
-import type { Anomaly, Finding, RunResult, ScenarioResult } from '../harness/history/result.ts';
+import type { Anomaly, AnomalyKind, Finding, Judgement, RunResult, ScenarioResult } from '../harness/history/result.ts';
 import { shellWord } from './text.ts';
 
 /** `shown` is a failure that the scenario sets out to show; `unexpected` is any verdict other than the one it expects. */
@@ -21,7 +21,7 @@ export function statusOf({ verdict, asExpected, notRun }: ScenarioResult): Statu
   return verdict === 'pass' ? 'passed' : 'shown';
 }
 
-export function kindsOf(anomalies: Anomaly[]): string[] {
+export function kindsOf(anomalies: Anomaly[]): AnomalyKind[] {
   return [...new Set(anomalies.map(({ kind }) => kind))];
 }
 
@@ -57,6 +57,16 @@ export function roundsOf({ rounds }: ScenarioResult): string | undefined {
   const total = rounds.pass + rounds.fail + rounds.inconclusive;
   const parts = Object.entries(rounds).flatMap(([verdict, count]) => (count > 0 ? `${verdict} in ${count}` : []));
   return `${parts.join(', ')} of ${plural(total, 'round')}`;
+}
+
+export function describeCounts(counts: Judgement['counts']): string {
+  return [
+    plural(counts.messages, 'message'),
+    `${counts.confirmed} confirmed`,
+    plural(counts.deliveries, 'delivery', 'deliveries'),
+    plural(counts.redeliveries, 'redelivery', 'redeliveries'),
+    plural(counts.deadLetters, 'dead letter'),
+  ].join(', ');
 }
 
 export const PARTIAL = 'The run was interrupted: these are the results so far.';

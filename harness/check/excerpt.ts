@@ -10,7 +10,7 @@ const RECENT_STEPS = 1024;
  * struck, the processes' lives and logs, and the first probe, which shows how the consumer works when left in peace.
  */
 export class Excerpt {
-  readonly #ids: Set<string>;
+  readonly #ids: Set<string | number>;
   readonly #kept = new Map<number, HistoryEvent>();
   readonly #counts = new Map<string, number>();
   readonly #wantedSteps = new Set<number>();
@@ -20,15 +20,16 @@ export class Excerpt {
   #hasProbe = false;
   #hasDelivery = false;
 
-  constructor(ids: Iterable<string>) {
-    this.#ids = new Set(ids);
+  /** Each message is named by its id, or by its place in publish order. */
+  constructor(messages: (string | number)[]) {
+    this.#ids = new Set(messages);
   }
 
   add(event: HistoryEvent): void {
     this.#position++;
-    if (event.type === 'message' && event.probe && !this.#hasProbe) {
-      this.#hasProbe = true;
-      this.#ids.add(event.id);
+    if (event.type === 'message') {
+      if (this.#ids.has(event.seq) || (event.probe && !this.#hasProbe)) this.#ids.add(event.id);
+      this.#hasProbe ||= event.probe === true;
     }
     if (event.type === 'fault' && event.step !== undefined) this.#keepStep(event.step);
     if (event.type === 'step') this.#addStep(event);

@@ -76,6 +76,20 @@ export class Life {
     return this.all.indexOf(first) < this.all.indexOf(second);
   }
 
+  /** What a reader needs to follow the message: its own events, their replies, the faults, and its processes' ends. */
+  timeline(): HistoryEvent[] {
+    const own = new Set(this.own);
+    const steps = new Set(this.steps.map(({ step }) => step));
+    const processes = new Set(this.steps.map(({ by }) => by));
+    return this.all.filter((event) => {
+      if (event.type === 'reply') return steps.has(event.step);
+      if (event.type === 'process')
+        return event.state === 'exited' && event.endedBy !== 'end' && processes.has(event.by);
+      if (event.type === 'note') return !event.ids?.length || own.has(event);
+      return event.type === 'fault' || event.type === 'trouble' || own.has(event);
+    });
+  }
+
   /** The first probe's life: how the consumer works when it is left in peace. */
   probe(): Life {
     return new Life(this.header, this.all, only('message', this.all).find(({ probe }) => probe)?.id);

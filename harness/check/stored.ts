@@ -17,9 +17,12 @@ export async function checkHistory(path: string): Promise<Judgement> {
 }
 
 /** The header, and the events that matter to these messages. */
-export async function readExcerpt(path: string, ids: string[]): Promise<{ header: Header; events: HistoryEvent[] }> {
+export async function readExcerpt(
+  path: string,
+  messages: (string | number)[],
+): Promise<{ header: Header; events: HistoryEvent[] }> {
   let header!: Header;
-  const excerpt = new Excerpt(ids);
+  const excerpt = new Excerpt(messages);
   await readHistory(
     path,
     (read) => (header = read),

@@ -84,7 +84,7 @@ function listSteps(life: Life, steps: Step[]): string {
   return names.join(' → ');
 }
 
-function tellFault(life: Life, fault: FiredFault): string {
+export function tellFault(life: Life, fault: FiredFault): string {
   const own = fault.step !== undefined && life.steps.includes(fault.step);
   const what = own ? `${describeAction(fault.planned)} ${whereItStruck(fault)}` : describeFault(fault.planned);
   return `Fault: ${what}${fault.event.target ? ` (${fault.event.target})` : ''}.`;

@@ -36,6 +36,8 @@ export interface Judgement {
   /** Why it could not be a pass even without anomalies. A `fail` with any of these is never an expected one. */
   doubts: string[];
   counts: { messages: number; confirmed: number; deliveries: number; redeliveries: number; deadLetters: number };
+  /** From the end of the last fault to the next ack, or the next delivery with auto-ack. */
+  recoveryMs?: number;
 }
 
 /** Why an anomaly came about, told from its history. */
