@@ -1,7 +1,20 @@
 // The reference consumer: an ordinary program, which knows nothing of the harness.
-//   node worker.js [--handler NAME] [--ack after|before] [--auto-ack] [--concurrency N] [--work MS] [--any-flag VALUE]
+//   --handler NAME      one of handlers.js. Default: plain
+//   --ack WHEN          after the handler (the default), before it, or `timer`: two seconds after the delivery
+//   --on-error WHAT     retry (the default, after --retry-after MS), ack, reject or nothing
+//   --ack-on-stop       on SIGTERM, acknowledges what it has in hand and exits
+//   --work MS           waits before each handler
+//   --migrate, --health-check, --forward   what it does besides: see handlers/
+//   --auto-ack, --concurrency N, and each broker's own: see source.d.ts and sources/
 import { setTimeout as sleep } from 'node:timers/promises';
-import { closeDatabase, handlers } from './handlers.js';
+import { pool } from './database.js';
+import { handlers } from './handlers.js';
+import { forwardStored } from './handlers/deferred.js';
+import { checkHealth, migrate } from './handlers/service.js';
+
+/** @typedef {import('./source.js').Delivery} Delivery */
+
+const ACK_TIMER_MS = 2000;
 
 /** @type {Record<string, string | undefined>} */
 const flags = {};
@@ -14,20 +27,38 @@ const { BROKER_KIND, BROKER_URL = '', BROKER_SOURCE = '', BROKER_GROUP = '' } = 
 const handler = handlers[flags.handler ?? 'plain'];
 if (!handler) throw new Error(`--handler is one of: ${Object.keys(handlers).join(', ')}`);
 
-/** @param {import('./source.js').Delivery} delivery */
+const { ack = 'after', 'on-error': onError = 'retry' } = flags;
+/** @type {Set<Delivery>} */
+const inHand = new Set();
+
+/** @param {Delivery} delivery */
+async function answerFailure(delivery) {
+  if (onError === 'ack' || onError === 'reject') return delivery[onError]();
+  if (onError === 'nothing') return;
+  await sleep(Number(flags['retry-after'] ?? 100));
+  await delivery.retry();
+}
+
+/** @param {Delivery} delivery */
 async function handle(delivery) {
-  if (flags.ack === 'before') await delivery.ack();
+  if (ack === 'before') await delivery.ack();
+  if (ack === 'timer') setTimeout(() => void delivery.ack(), ACK_TIMER_MS);
+  inHand.add(delivery);
   try {
     if (flags.work) await sleep(Number(flags.work));
     await handler?.(delivery, flags);
   } catch (error) {
     console.error(`Could not handle ${delivery.body}: ${String(error)}`);
-    if (flags.ack === 'before') return;
-    await sleep(Number(flags['retry-after'] ?? 100));
-    return delivery.retry();
+    return ack === 'after' ? answerFailure(delivery) : undefined;
+  } finally {
+    inHand.delete(delivery);
   }
-  if (flags.ack !== 'before') await delivery.ack();
+  if (ack === 'after') await delivery.ack();
 }
+
+if (flags.migrate) await migrate();
+if (flags['health-check']) void checkHealth();
+if (flags.forward) void forwardStored();
 
 /** @type {unknown} */
 const source = await import(`./sources/${BROKER_KIND}.js`);
@@ -38,8 +69,14 @@ const stop = await consume(
   handle,
 );
 
-process.once('SIGTERM', () => {
-  void stop()
-    .then(closeDatabase)
-    .finally(() => process.exit());
-});
+async function shutDown() {
+  if (flags['ack-on-stop']) {
+    for (const delivery of inHand) await delivery.ack();
+    // Some clients write in the next turn.
+    return sleep(0);
+  }
+  await stop();
+  await pool.end();
+}
+
+process.once('SIGTERM', () => void shutDown().finally(() => process.exit()));

@@ -1,6 +1,7 @@
 // RabbitMQ through amqplib, which does not reconnect.
 //
 //   --prefetch N   how many unacknowledged messages the broker may send; 0 is no limit. Default: 10, or the concurrency
+//   --multiple     each ack also covers every earlier delivery
 import { connect } from 'amqplib';
 import pLimit from 'p-limit';
 
@@ -18,6 +19,14 @@ export async function consume({ url, source, autoAck, concurrency, flags }, hand
   connection.on('error', giveUp).on('close', giveUp);
   channel.on('error', giveUp);
 
+  let covered = 0;
+  /** @param {import('amqplib').ConsumeMessage} message */
+  function ackUpTo(message) {
+    // An ack for a delivery that is covered already would close the channel.
+    if (message.fields.deliveryTag > covered) channel.ack(message, true);
+    covered = Math.max(covered, message.fields.deliveryTag);
+  }
+
   /**
    * @param {import('amqplib').ConsumeMessage} message
    * @returns {import('../source.d.ts').Delivery}
@@ -29,7 +38,7 @@ export async function consume({ url, source, autoAck, concurrency, flags }, hand
       body: message.content.toString(),
       publishId: String(message.properties.messageId),
       attempt: attemptOf(message),
-      ack: () => settle(() => channel.ack(message)),
+      ack: () => settle(() => (flags.multiple ? ackUpTo(message) : channel.ack(message))),
       retry: () => settle(() => channel.reject(message, true)),
       reject: () => settle(() => channel.reject(message, false)),
       publish(queue, body) {
