@@ -1,27 +1,11 @@
 // What is run for one scenario: its build, a control, and then its schedule or its sweeps.
-import { runToEnd } from '../runtime/process-tree.ts';
 import { derive } from '../scenario/load.ts';
-import { fillCommand } from '../scenario/placeholders.ts';
-import type { Scenario } from '../scenario/schema.ts';
 import { habitsOf } from '../trial/habits.ts';
 import { needsOfTrial } from '../trial/lab/needs.ts';
-import type { Audit, RunContext, Tried } from './audit.ts';
+import type { Audit, Tried } from './audit.ts';
+import { build } from './build.ts';
 import { confirmFindings } from './confirm.ts';
 import { sweep, withWorkload } from './sweep.ts';
-
-/** For each run: by folder and command, so that scenarios with the same consumer build it once. */
-const builds = new WeakMap<RunContext, Map<string, Promise<unknown>>>();
-
-function build(run: RunContext, { consumer: { build: written, cwd } }: Scenario): Promise<unknown> | undefined {
-  if (written === undefined) return undefined;
-  const started = builds.get(run) ?? new Map<string, Promise<unknown>>();
-  builds.set(run, started);
-  const { command, env } = fillCommand(written, {});
-  const key = JSON.stringify([cwd, written]);
-  if (!started.has(key))
-    started.set(key, runToEnd(['/bin/sh', '-c', command], { cwd, env: { ...process.env, ...env } }));
-  return started.get(key);
-}
 
 /** One ordinary message and no fault. Undefined where nothing further can be learnt. */
 export async function runControl(audit: Audit, recording: boolean): Promise<Tried | undefined> {

@@ -4,9 +4,9 @@ import { createHash } from 'node:crypto';
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { chmod, mkdir, mkdtemp, readdir, rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import envPaths from 'env-paths';
 import { removeAtExit } from '../leftovers.ts';
+import { lock } from '../lock.ts';
 
 export interface Entry {
   /** The name of the link. */
@@ -14,8 +14,6 @@ export interface Entry {
   /** What must be in the folder. */
   contents: string[];
 }
-
-const LOCK_POLL_MS = 250;
 
 export function cacheFolder(): string {
   return resolve(process.env.ACKPROOF_CACHE || envPaths('ackproof', { suffix: '' }).cache);
@@ -81,20 +79,4 @@ async function removeEarlierAttempts(link: string): Promise<void> {
   const names = await readdir(dirname(link));
   const earlier = names.filter((name) => name === basename(link) || name.startsWith(`${basename(link)}+`));
   for (const name of earlier) await rm(join(dirname(link), name), { recursive: true, force: true, maxRetries: 3 });
-}
-
-/** The lock of a run that was killed goes stale after a while, and is then taken over. */
-async function lock(link: string, onWait?: () => void): Promise<() => Promise<void>> {
-  const { default: lockfile } = await import('proper-lockfile');
-  for (let tries = 0; ; tries++) {
-    try {
-      // Whoever takes the lock over removes this attempt's folder, which makes the attempt fail by itself.
-      const release = await lockfile.lock(link, { realpath: false, stale: 15_000, update: 1000, onCompromised() {} });
-      return () => release().catch(() => {});
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw error;
-      if (tries === 0) onWait?.();
-      await sleep(LOCK_POLL_MS);
-    }
-  }
 }
