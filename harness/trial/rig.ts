@@ -19,6 +19,7 @@ import { brokerTaps, seatCommand, seatHarnessProducer } from './seating.ts';
 import { stageOf } from './stage.ts';
 import { Client } from './steps/client.ts';
 import { Gate } from './steps/gate.ts';
+import { Hints } from './steps/hints.ts';
 import { Schedule } from './steps/schedule.ts';
 import type { Watching } from './steps/watcher.ts';
 import { Workload } from './workload.ts';
@@ -58,6 +59,7 @@ export class Rig implements Venue, Watching {
   readonly landing: Landing;
   readonly schedule: Schedule;
   readonly gate: Gate;
+  readonly hints = new Hints();
   readonly stopped: AbortSignal;
   /** Each takes a last look for stray connections. */
   readonly guards: (() => Promise<void>)[] = [];

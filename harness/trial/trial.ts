@@ -118,6 +118,7 @@ async function runOn(venue: Venue, plan: TrialPlan): Promise<TrialOutcome> {
 
   const opened = await rig.open(`${history}.input`).then(() => true, blame(rig));
   const performed = opened ? await perform(rig, plan).catch(blame(rig)) : undefined;
+  if (plan.control) for (const reason of rig.hints.standing) recorder.record({ type: 'trouble', reason });
   rig.schedule.disarm();
   await rig.schedule.healed();
   if (opened) await rig.stopClients().catch(blame(rig));

@@ -30,6 +30,7 @@ export type Sighting =
   | { saw: 'reply'; step: Step; error?: string }
   /** From now on, a message that is published reaches this client (or its group). May repeat. */
   | { saw: 'subscribed' }
+  /** The fact `hint` is shown to the user if the link never works. */
   | { saw: 'note'; note: string; ids?: string[]; facts?: Facts }
   /** The client does something that hides its steps, such as asking for TLS. The reason is shown to the user. */
   | { saw: 'unsupported'; reason: string };

@@ -129,7 +129,9 @@ describe('the steps of real clients', () => {
   it('tells of a client that insists on TLS', async () => {
     const { relay, connect } = await start();
     await expect(connect({ ssl: true })).rejects.toThrow(/SSL/);
-    await expect.poll(() => relay.sightings, { timeout: 30_000 }).toMatchObject([{ saw: 'unsupported' }]);
+    await expect
+      .poll(() => relay.sightings, { timeout: 30_000 })
+      .toMatchObject([{ facts: { hint: expect.stringContaining('TLS') } }]);
   });
 });
 

@@ -13,6 +13,15 @@ const INSISTS_ON_TLS: Sighting = {
   reason: 'its PostgreSQL client insists on TLS, which hides its steps. Turn that off, such as with sslmode=disable',
 };
 
+/** pgx does this too when it only prefers TLS, and then connects again without. */
+const HUNG_UP: Sighting = {
+  saw: 'note',
+  note: 'hung-up',
+  facts: {
+    hint: 'The PostgreSQL client hung up when TLS was declined. If it insists on TLS, turn that off, such as with sslmode=disable',
+  },
+};
+
 export class Startup {
   /** The start-up packet has been sent: typed frames follow. */
   done = false;
@@ -46,6 +55,6 @@ export class Startup {
   }
 
   closed(): Sighting[] {
-    return this.state === 'declined' ? [INSISTS_ON_TLS] : [];
+    return this.state === 'declined' ? [HUNG_UP] : [];
   }
 }

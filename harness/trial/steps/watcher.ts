@@ -4,10 +4,12 @@ import type { Direction, Sighting, Step } from '../../wire/protocol.ts';
 import type { Recorder } from '../recorder.ts';
 import type { Client, SeenStep } from './client.ts';
 import type { Crossing, Gate } from './gate.ts';
+import type { Hints } from './hints.ts';
 
 export interface Watching {
   recorder: Recorder;
   gate: Gate;
+  hints: Hints;
   nextStepNumber(): number;
   /** The client's steps cannot be seen, so nothing can be said of it. */
   unsupported(client: Client, link: Link, reason: string): void;
@@ -54,8 +56,10 @@ export class StepWatcher implements Watcher {
       } else if (sighting.saw === 'subscribed') {
         if (!client.hasSubscribed) trial.recorder.record({ type: 'process', by: client.name, state: 'subscribed' });
         client.hasSubscribed = true;
+        trial.hints.worked(link);
         client.subscriptions.add(connection);
       } else if (sighting.saw === 'note') {
+        if (sighting.facts?.hint) trial.hints.add(link, String(sighting.facts.hint));
         trial.recorder.record({
           type: 'note',
           note: sighting.note,
@@ -74,6 +78,7 @@ export class StepWatcher implements Watcher {
     const { ids, inferred } = client.attribution.attribute(wire);
     const step: SeenStep = { number: trial.nextStepNumber(), kind, ids, inferred, wire, link, client };
     if (wire.answered) this.open.set(wire, step);
+    trial.hints.worked(link);
     trial.gate.notice(step);
     return step;
   }
