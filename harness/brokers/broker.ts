@@ -88,6 +88,8 @@ export interface BrokerSession {
   memoryAlarm?(raised: boolean): Promise<void>;
   /** Moves the dead letters back to where they came from, as an operator would. Gives their ids. */
   replayDeadLetters?(): Promise<string[]>;
+  /** With the consumers stopped: each durable or group that reads the source starts from its first message again. */
+  replay?(how: 'reset' | 'recreate'): Promise<void>;
   /** Deletes the source with all that it holds. Gives a function that declares it again. */
   deleteSource?(): Promise<() => Promise<void>>;
   /** Removes what the trial made; if it was exclusive, also what its consumers made. */

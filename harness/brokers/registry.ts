@@ -4,8 +4,16 @@ import type { Broker } from './broker.ts';
 import { settings as kafka } from './kafka/settings.ts';
 import { jetstreamSettings, natsSettings } from './nats/settings.ts';
 import { settings as rabbitmq } from './rabbitmq/settings.ts';
+import { listSettings, streamSettings } from './redis/settings.ts';
 
-export const brokerSchema = z.discriminatedUnion('kind', [rabbitmq, jetstreamSettings, natsSettings, kafka]);
+export const brokerSchema = z.discriminatedUnion('kind', [
+  rabbitmq,
+  jetstreamSettings,
+  natsSettings,
+  kafka,
+  streamSettings,
+  listSettings,
+]);
 
 export type BrokerKind = z.output<typeof brokerSchema>['kind'];
 
@@ -26,7 +34,7 @@ export const BROKERS: Record<BrokerKind, Registered> = {
   jetstream: {
     load: async () => (await import('./nats/index.ts')).jetstream,
     groups: true,
-    sharedKeys: ['consumer'],
+    sharedKeys: ['consumer', 'publish', 'nodes', 'version', 'user', 'password', 'server'],
   },
   nats: {
     load: async () => (await import('./nats/index.ts')).nats,
@@ -37,5 +45,15 @@ export const BROKERS: Record<BrokerKind, Registered> = {
     load: async () => (await import('./kafka/index.ts')).broker,
     groups: true,
     sharedKeys: ['partitions'],
+  },
+  'redis-stream': {
+    load: async () => (await import('./redis/index.ts')).redisStream,
+    groups: true,
+    sharedKeys: [],
+  },
+  'redis-list': {
+    load: async () => (await import('./redis/index.ts')).redisList,
+    groups: false,
+    sharedKeys: [],
   },
 };

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Fault, Needs, Trigger } from './fault.ts';
 import { addConsumer, removeConsumer } from './membership.ts';
 import { bandwidth, blackHole, cut, halfOpen, latency, reset, slice, truncate } from './network.ts';
+import { replay } from './replay.ts';
 import { republish, stall, twin } from './second-copy.ts';
 import { pauseBroker, restartBroker, restartDatabase } from './servers.ts';
 import { kill, pause, terminate } from './signals.ts';
@@ -16,6 +17,7 @@ const all = [
   stall,
   twin,
   republish,
+  replay,
   addConsumer,
   removeConsumer,
   restartBroker,

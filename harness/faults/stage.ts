@@ -56,6 +56,8 @@ export interface Stage {
   readonly database: RunningService | undefined;
   /** The consumer replica with this number, from 1. Without one: the replica at the held step, else the first. */
   replica(number: number | undefined, held?: Held): Replica;
+  /** Those that are meant to be running. */
+  replicas(): Replica[];
   /** Resolves when the new replica has subscribed. */
   addReplica(): Promise<Replica>;
   /** Of one consumer replica, or of every client on that link. */

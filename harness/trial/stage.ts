@@ -42,6 +42,7 @@ export function stageOf(rig: Rig): Stage {
     },
     database: rig.dependencySite.site.servers[0],
     replica: (number, held) => rig.consumers.pick(number, held),
+    replicas: () => rig.consumers.processes.flatMap(({ replica }) => replica ?? []),
     addReplica: () => rig.consumers.add(),
     routes: (link, replica) => seats(link, replica).flatMap((seat) => seat.routesOn(link)),
     connections: (link, replica) => seats(link, replica).flatMap(({ client }) => client?.connectionsOn(link) ?? []),

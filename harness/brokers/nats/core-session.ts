@@ -26,6 +26,10 @@ export class CoreSession<S extends Settings = Settings> implements BrokerSession
     this.lines = new Lines(nodes);
   }
 
+  get needsSubscriber(): boolean {
+    return this.ledger.coreSubscriber;
+  }
+
   async open(): Promise<void> {
     // A stream that sends no PubAck misses nothing across a restart, and the publisher cannot tell that it is there.
     for (const output of this.context.outputs) await this.keep(output, { no_ack: true });

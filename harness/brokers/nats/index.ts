@@ -1,4 +1,5 @@
 import type { RunningService } from '../../runtime/runtime.ts';
+import type { Address } from '../../runtime/service.ts';
 import type { Broker, BrokerAdmin, SessionContext } from '../broker.ts';
 import { CoreSession } from './core-session.ts';
 import { JetStreamSession } from './jetstream-session.ts';
@@ -25,12 +26,27 @@ function brokerOf<S extends Settings>(Session: SessionClass<S>): Broker<S> {
     nodeCount,
     services: (settings, { losesPower }) => natsServices(settings, losesPower),
     portFor: () => 'client',
-    url({ user, password = '' }, taps) {
-      const login = user === undefined ? '' : `${encodeURIComponent(user)}:${encodeURIComponent(password)}@`;
-      return taps.map(({ host, port }) => `nats://${login}${host}:${port}`).join(',');
-    },
+    url,
+    waysIn,
     connect: (settings, services) => connectAdmin(Session, settings, services),
   };
+}
+
+function url({ user, password = '' }: Settings, taps: Address[]): string {
+  const login = user === undefined ? '' : `${encodeURIComponent(user)}:${encodeURIComponent(password)}@`;
+  return taps.map(({ host, port }) => `nats://${login}${host}:${port}`).join(',');
+}
+
+function waysIn(settings: Settings, nodes: RunningService[]): string[] {
+  const servers = url(
+    settings,
+    nodes.map((node) => node.address('client')),
+  );
+  const monitors = nodes.map((node) => node.address('monitor')).map(({ host, port }) => `http://${host}:${port}`);
+  return [
+    `NATS: ${servers}, monitored at ${monitors.join(', ')}`,
+    ...(settings.kind === 'jetstream' ? [`nats --server ${servers} consumer report ${streamName(settings)}`] : []),
+  ];
 }
 
 async function connectAdmin<S extends Settings>(

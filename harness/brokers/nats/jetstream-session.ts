@@ -6,6 +6,7 @@ import type { ConsumerRecord, Line } from './ledger.ts';
 import { ifFound, persist } from './nodes.ts';
 import { acksApplied, maybeUnacked, nak } from './pending.ts';
 import { consumerState } from './remains.ts';
+import { recreateConsumer, resetConsumer } from './replay.ts';
 import type { JetStreamSettings } from './settings.ts';
 import { consumerConfig, streamConfig, streamName, streamOf } from './streams.ts';
 import { advisoryEvent, advisorySubject, GIVEN_UP, type Advisory } from './subjects.ts';
@@ -101,6 +102,12 @@ export class JetStreamSession extends CoreSession<JetStreamSettings> {
         state: states.flatMap((facts) => (facts ? { facts } : [])),
       };
     });
+  }
+
+  async replay(how: 'reset' | 'recreate'): Promise<void> {
+    await this.caughtUp();
+    for (const { info } of await this.nodes.insist((jsm) => this.consumers(jsm)))
+      await this.nodes.insist((jsm, nc) => (how === 'reset' ? resetConsumer(nc, info) : recreateConsumer(jsm, info)));
   }
 
   leader(): Promise<number> {

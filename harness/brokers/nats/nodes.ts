@@ -84,10 +84,13 @@ export class Nodes {
 /** JetStream's "temporarily unavailable", "no suitable peers", "stream is offline" and "consumer is offline". */
 const PASSING_ERRORS = [10008, 10005, 10118, 10119];
 
+/** Asking again would not help. */
+export class FinalError extends Error {}
+
 /** The server has answered, and would say the same again. */
 function isAnswer(error: unknown): boolean {
   const code = error instanceof NatsError ? error.api_error?.err_code : undefined;
-  return code !== undefined && !PASSING_ERRORS.includes(code);
+  return error instanceof FinalError || (code !== undefined && !PASSING_ERRORS.includes(code));
 }
 
 export async function persist<T>(attempt: () => Promise<T>): Promise<T> {

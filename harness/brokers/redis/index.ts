@@ -1,5 +1,6 @@
 import type { Redis } from 'ioredis';
 import type { RunningService } from '../../runtime/runtime.ts';
+import type { Address } from '../../runtime/service.ts';
 import type { Broker, SessionContext } from '../broker.ts';
 import type { Redial } from '../redial.ts';
 import { clientOf } from './client.ts';
@@ -20,15 +21,27 @@ type SessionClass<S extends Settings> = new (
   admin: Redial<Redis>,
 ) => RedisSession<S>;
 
+function url({ user = '', password = user }: Settings, [tap]: Address[]): string {
+  const login = password && `${encodeURIComponent(user)}:${encodeURIComponent(password)}@`;
+  return `redis://${login}${tap?.host}:${tap?.port}`;
+}
+
 function brokerOf<S extends Settings>(Session: SessionClass<S>): Broker<S> {
   return {
     serverSettings: ({ version, user, password, server }) => ({ version, user, password, server }),
     nodeCount: () => 1,
     services: (settings, { losesPower }) => [redisService(settings, losesPower)],
     portFor: () => 'client',
-    url({ user = '', password = user }, [tap]) {
-      const login = password && `${encodeURIComponent(user)}:${encodeURIComponent(password)}@`;
-      return `redis://${login}${tap?.host}:${tap?.port}`;
+    url,
+    waysIn(settings, nodes) {
+      const server = url(
+        settings,
+        nodes.map((node) => node.address('client')),
+      );
+      const { kind, source } = settings;
+      return [
+        `Redis: redis-cli -u ${server} ${kind === 'redis-list' ? `LRANGE ${source} 0 -1` : `XINFO STREAM ${source} FULL`}`,
+      ];
     },
     async connect(login, [node]) {
       const client = clientOf((node as RunningService).address('client'), login, ADMIN_TIMEOUT_MS);

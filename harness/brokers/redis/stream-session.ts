@@ -39,6 +39,15 @@ export class StreamSession extends RedisSession<StreamSettings> {
     return aged.length > 0 ? { timer: 'idle time', messages: aged.length } : undefined;
   }
 
+  async replay(how: 'reset' | 'recreate'): Promise<void> {
+    const redis = await this.admin.get();
+    const { source } = this.settings;
+    for (const { name } of await this.groups(redis)) {
+      if (how === 'reset') await redis.xgroup('SETID', source, name, 0);
+      else await redis.multi().xgroup('DESTROY', source, name).xgroup('CREATE', source, name, 0).exec();
+    }
+  }
+
   protected async countOwed(redis: Redis): Promise<number> {
     let owed = 0;
     for (const group of await this.groups(redis))

@@ -9,7 +9,7 @@ import { KafkaConversation } from '../wire/conversation.ts';
 import { Ledger } from '../wire/ledger.ts';
 import { Roster, type Member } from '../wire/roster.ts';
 import type { Cluster } from './cluster.ts';
-import { classicMembers, commitStart, committedOffsets, removeMember } from './groups.ts';
+import { classicMembers, commitStart, committedOffsets, deleteGroup, removeMember } from './groups.ts';
 import { Holdings } from './holdings.ts';
 import { partitionsOf } from './partitions.ts';
 import { abortTransaction, hasOpenTransaction } from './transactions.ts';
@@ -84,6 +84,16 @@ export class KafkaSession implements BrokerSession {
       if (!first || first.leaderId < 0) throw new Error(`${this.settings.source} has none`);
       return first.leaderId;
     });
+  }
+
+  async replay(how: 'reset' | 'recreate'): Promise<void> {
+    const { cluster, ledger } = this;
+    const { source, partitions } = this.settings;
+    await this.removeMembers(() => true);
+    for (const groupId of ledger.groupsReading(source)) {
+      if (how === 'recreate') await deleteGroup(cluster, groupId);
+      await cluster.persist(`reset ${groupId}`, () => commitStart(cluster, { groupId }, source, partitions));
+    }
   }
 
   async close(): Promise<void> {
