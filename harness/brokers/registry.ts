@@ -44,7 +44,7 @@ export const BROKERS: Record<BrokerKind, Registered> = {
   kafka: {
     load: async () => (await import('./kafka/index.ts')).broker,
     groups: true,
-    sharedKeys: ['partitions'],
+    sharedKeys: ['partitions', 'replication', 'config', 'acks', 'idempotent', 'nodes', 'server', 'version'],
   },
   'redis-stream': {
     load: async () => (await import('./redis/index.ts')).redisStream,

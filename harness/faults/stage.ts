@@ -63,6 +63,8 @@ export interface Stage {
   /** Of one consumer replica, or of every client on that link. */
   routes(link: Link, replica?: number): Route[];
   connections(link: Link, replica?: number): Connection[];
+  /** The returned function tells whether the history has got a note of this name since. */
+  expectNote(note: string): () => boolean;
   /** The id of the message at this place in the publish order. */
   messageId(seq: number): string;
   /** Publishes the same body again, under a new broker-level id. */

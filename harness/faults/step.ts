@@ -1,15 +1,22 @@
 // Faults that touch nothing but the held step.
-import { pause } from '../waiting.ts';
+import { z } from 'zod';
+import { pause, until } from '../waiting.ts';
 import { defineFault, lasting } from './fault.ts';
 
 export const hold = defineFault(
   'hold',
   'Keep the step waiting, as a slow database or service does',
-  { for: lasting('1s', 'How long it waits') },
+  {
+    for: lasting('1s', 'How long it waits, or with until, may wait'),
+    until: z.string().min(1).optional().describe('The note in the history that it waits for, such as rebalancing'),
+  },
   {
     needs: () => ({ step: true }),
     async strike(stage, settings) {
-      await pause(settings.for, stage.stopped);
+      if (settings.until === undefined) await pause(settings.for, stage.stopped);
+      else if (!(await until(stage.expectNote(settings.until), settings.for, stage.stopped))) {
+        throw new Error(`there was no note "${settings.until}" in that time`);
+      }
       return {};
     },
   },

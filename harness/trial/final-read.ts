@@ -18,18 +18,19 @@ export async function finalRead(
     recorder.record({ type: 'read', effect, error: error ?? undefined });
   };
   await Promise.all(landing.dependencies.map(([, dependency]) => dependency.drained()));
-  for (const effect of scenario.effects) {
-    const read = landing.read(effect, session).then((landed) => {
-      for (const { id, count } of landed) recorder.record({ type: 'effect', effect: effect.name, id, count });
-    });
-    await part(effect.name, read);
-  }
+  // The broker comes first: it ends the consumers' open transactions, behind which outputs may be hidden.
   const remains = session.finalRead().then(({ owed, deadLetters, state }) => {
     for (const id of owed) recorder.record({ type: 'owed', id });
     for (const letter of deadLetters) recorder.record({ type: 'dead-letter', ...letter });
     for (const entry of state) recorder.record({ type: 'state', ...entry });
   });
   await part(undefined, remains);
+  for (const effect of scenario.effects) {
+    const read = landing.read(effect, session).then((landed) => {
+      for (const { id, count } of landed) recorder.record({ type: 'effect', effect: effect.name, id, count });
+    });
+    await part(effect.name, read);
+  }
   for (const { name, sql } of scenario.invariants) {
     await landing.postgres!.invariant(sql as string).then(
       (result) => recorder.record({ type: 'invariant', name, ...result }),

@@ -33,11 +33,16 @@ export class Ledger {
   disturbedAt = 0;
   mostUndisturbedDeliveries = 0;
   selfExits = 0;
-  fastForwarded = false;
+  /** How many there were of each name. */
+  readonly notes = new Map<string, number>();
   /** For each running process, its deliveries that it has not answered. */
   private readonly hands = new Map<string, Map<string, number>>();
 
   constructor(private readonly handlerSteps: number) {}
+
+  get fastForwarded(): boolean {
+    return this.notes.has('fast-forward');
+  }
 
   get inHand(): number {
     let count = 0;
@@ -65,7 +70,7 @@ export class Ledger {
       entry.due ||= event.outcome === 'confirmed' && !entry.exempt;
       this.lastProgressAt = event.t;
     } else if (event.type === 'fault') this.disturb(event.t);
-    else if (event.type === 'note') this.fastForwarded ||= event.note === 'fast-forward';
+    else if (event.type === 'note') this.notes.set(event.note, (this.notes.get(event.note) ?? 0) + 1);
     else if (event.type === 'process' && event.state === 'started') this.hands.set(event.by, new Map());
     else if (event.type === 'process' && event.state === 'exited') {
       this.hands.delete(event.by);

@@ -46,6 +46,11 @@ export function stageOf(rig: Rig): Stage {
     addReplica: () => rig.consumers.add(),
     routes: (link, replica) => seats(link, replica).flatMap((seat) => seat.routesOn(link)),
     connections: (link, replica) => seats(link, replica).flatMap(({ client }) => client?.connectionsOn(link) ?? []),
+    expectNote(note) {
+      const { notes } = rig.recorder.ledger;
+      const before = notes.get(note);
+      return () => notes.get(note) !== before;
+    },
     messageId: (seq) => rig.ids.of(seq),
     republish: (id) => rig.workload.republish(id),
     expectHandling: (id, copies) => expectHandling(rig, id, copies),

@@ -50,7 +50,8 @@ async function rawClient(trial, by) {
 }
 
 const write = (producer, topic, seq) => producer.send({ topic, messages: [{ value: id(seq) }] });
-const rebalances = (...taps) => taps.flatMap(({ sightings }) => sightings.flatMap(({ facts }) => facts ?? []));
+const rebalances = (...taps) =>
+  taps.flatMap(({ sightings }) => sightings.flatMap(({ note, facts }) => (note === 'rebalance' ? facts : [])));
 
 describe('one node', () => {
   let kafka;

@@ -6,6 +6,7 @@ import type { Outgoing, Producer, ProducerOptions, Sent } from '../broker.ts';
 import { requestHeader } from './protocol/api.ts';
 import { ErrorCode, isOneOf } from './protocol/errors.ts';
 import { Produce } from './protocol/log-apis.ts';
+import { hostPort } from './service.ts';
 import type { KafkaSettings } from './settings.ts';
 
 interface Waiting {
@@ -44,7 +45,7 @@ export class KafkaProducer implements Producer {
     taps: Address[],
     private readonly options: ProducerOptions,
   ) {
-    this.bootstrap = taps.map(({ host, port }) => `${host}:${port}`);
+    this.bootstrap = taps.map(hostPort);
   }
 
   send(message: Outgoing): Promise<Sent> {

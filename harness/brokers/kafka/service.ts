@@ -81,7 +81,7 @@ function login({ user, password }: KafkaSettings, slots: string[]): Properties {
 }
 
 const serviceName = (node: number): string => `kafka-${node}`;
-const hostPort = ({ host, port }: Address): string => `${host}:${port}`;
+export const hostPort = ({ host, port }: Address): string => `${host}:${port}`;
 
 function serverProperties(settings: KafkaSettings, layout: Layout, node: number, place: Place): Properties {
   const slots = layout.taps.map((_, slot) => slotPort(slot));

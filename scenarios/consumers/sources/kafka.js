@@ -4,6 +4,7 @@
 //   --commit-every N          commits at every Nth ack only
 //   --no-await                takes the next record without waiting for the handler
 //   --dead-letter-topic NAME  where `reject()` copies a record before it commits
+//   --retry-topic NAME        `retry()` copies a record there and commits, and that topic is consumed too
 //   --transactional           `publish()` and `ack()` of a record are one transaction
 //   --user NAME --password X  SASL/PLAIN
 import kafkajs from 'kafkajs';
@@ -48,7 +49,11 @@ export async function consume({ url, source, group, autoAck, concurrency, flags 
     attempts.delete(publishId);
     const publish = (/** @type {string} */ destination, /** @type {string} */ value) =>
       writer.publish(at, destination, { key: message.key, value });
-    async function retry() {
+    async function moveTo(/** @type {string | undefined} */ destination) {
+      if (destination) await publish(destination, body);
+      await ack();
+    }
+    async function seekBack() {
       attempts.set(publishId, attempt);
       await writer.abandon(at);
       consumer.seek(at);
@@ -58,20 +63,19 @@ export async function consume({ url, source, group, autoAck, concurrency, flags 
       await writer.commit(at).catch((error) => {
         console.error(`The commit failed: ${error}`);
         // A later commit makes up for a plain one, but nothing makes up for a transaction's records.
-        if (flags.transactional) return retry();
+        if (flags.transactional) return seekBack();
       });
     }
-    async function reject() {
-      if (flags['dead-letter-topic']) await publish(flags['dead-letter-topic'], body);
-      await ack();
-    }
+    const retry = () => (flags['retry-topic'] ? moveTo(flags['retry-topic']) : seekBack());
+    const reject = () => moveTo(flags['dead-letter-topic']);
     return { body, publishId, attempt, ack, retry, reject, publish };
   }
 
   /** @type {Set<Promise<void>>} */
   const handling = new Set();
+  const topics = flags['retry-topic'] ? [source, flags['retry-topic']] : [source];
   await consumer.connect();
-  await consumer.subscribe({ topics: [source], fromBeginning: true });
+  await consumer.subscribe({ topics, fromBeginning: true });
   await consumer.run({
     autoCommit: autoAck,
     partitionsConsumedConcurrently: concurrency,
@@ -87,7 +91,7 @@ export async function consume({ url, source, group, autoAck, concurrency, flags 
   });
   return async () => {
     // Once it is told to stop, kafkajs drops commits, so the handlers finish first.
-    consumer.pause([{ topic: source }]);
+    consumer.pause(topics.map((topic) => ({ topic })));
     await Promise.allSettled(handling);
     await Promise.all([consumer.disconnect(), writer.close()]);
   };

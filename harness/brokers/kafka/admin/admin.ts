@@ -47,8 +47,12 @@ export class KafkaAdmin implements BrokerAdmin<KafkaSettings> {
         commitStart(cluster, { groupId: settings.group }, settings.source, settings.partitions),
       );
     }
-    const names = new Set([settings.source, ...topics.map(({ name }) => name)]);
-    return new KafkaSession(cluster, settings, context, async () => {
+    return new KafkaSession(cluster, settings, context, async (written) => {
+      // A topic that is named after a generated source is this trial's. Others may be in use by another.
+      const names = new Set([
+        ...topics.map(({ name }) => name),
+        ...written.filter((name) => name.includes(settings.source)),
+      ]);
       // Listed now, before the next trial adds its own.
       const made = context.exclusive ? await this.everything() : { groups: [settings.group], topics: [...names] };
       this.deleting = Promise.allSettled([this.deleting, this.delete(made)]).then(() => {});

@@ -28,7 +28,7 @@ export class KafkaSession implements BrokerSession {
     private readonly cluster: Cluster,
     private readonly settings: KafkaSettings,
     context: SessionContext,
-    private readonly cleanUp: () => Promise<void>,
+    private readonly cleanUp: (written: string[]) => Promise<void>,
   ) {
     this.ledger = new Ledger(context.findIds);
     const source = { topic: settings.source, partitions: settings.partitions };
@@ -98,7 +98,7 @@ export class KafkaSession implements BrokerSession {
 
   async close(): Promise<void> {
     await Promise.all([this.abortTransactions(() => true), this.removeMembers(() => true)]);
-    await this.cleanUp();
+    await this.cleanUp([...this.ledger.written]);
   }
 
   private onAssigned(member: Member): void {

@@ -60,8 +60,12 @@ const syncGroup = follower(SyncGroup, ({ groupId, generation, memberId, assignme
   };
 });
 
-const heartbeat = follower(Heartbeat, ({ groupId, memberId }, link) => ({
-  answered: ({ errorCode }) => expelled(link.roster.find(groupId, memberId), errorCode, link),
+const heartbeat = follower(Heartbeat, ({ groupId, generation, memberId }, link) => ({
+  answered({ errorCode }) {
+    expelled(link.roster.find(groupId, memberId), errorCode, link);
+    if (!isOneOf(errorCode, ErrorCode.REBALANCE_IN_PROGRESS)) return;
+    return [{ saw: 'note', note: 'rebalancing', facts: { group: groupId, generation } }];
+  },
 }));
 
 const leaveGroup = follower(LeaveGroup, ({ groupId, memberId, members }, { roster }) => ({
