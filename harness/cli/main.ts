@@ -3,6 +3,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { InputError } from '../input-error.ts';
 import { VERSION } from '../package.ts';
+import type { ExploreFlags } from './explore.ts';
 import type { InitOptions } from './init.ts';
 import type { RunFlags } from './run.ts';
 
@@ -56,6 +57,13 @@ withLab(withTags(program.command('run')))
   .option('--shard <i/n>', 'run only this share of the scenarios and sweeps', shard)
   .option('--pause-on-failure', 'at the first violation, keep the servers up and say how to look inside')
   .action(exitWith(async (paths: string[], flags: RunFlags) => (await import('./run.ts')).run(paths, flags)));
+
+withLab(withTags(program.command('explore')))
+  .description('search for a schedule of several faults that breaks the consumer, and shrink it')
+  .option('--budget <duration>', 'how long to search, for each scenario', '60s')
+  .action(
+    exitWith(async (paths: string[], flags: ExploreFlags) => (await import('./explore.ts')).explore(paths, flags)),
+  );
 
 withTags(program.command('list'))
   .description('list scenarios, with their tags and what they expect')

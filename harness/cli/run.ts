@@ -1,4 +1,4 @@
-import type { Examine, RunOptions } from '../explore/run.ts';
+import type { Method, RunOptions } from '../explore/run.ts';
 import type { Scenario } from '../scenario/schema.ts';
 import { select, type Selection } from './select.ts';
 
@@ -8,7 +8,7 @@ export interface RunFlags extends Selection, Pick<RunOptions, 'runtime' | 'repea
 }
 
 /** Runs with the terminal as its audience, and gives the exit code. */
-export async function runInTerminal(scenarios: Scenario[], flags: RunFlags, examine?: Examine): Promise<number> {
+export async function runInTerminal(scenarios: Scenario[], flags: RunFlags, method?: Method): Promise<number> {
   const [{ runScenarios }, { Progress }, { formatScenario, formatSummary }, { exitCodeOf }, { pauseOnce }] =
     await Promise.all([
       import('../explore/run.ts'),
@@ -35,7 +35,7 @@ export async function runInTerminal(scenarios: Scenario[], flags: RunFlags, exam
     onTrial: (trial) => progress.trial(trial),
     onScenario: (result) => progress.finish(result.name, formatScenario(result, flags.out)),
   };
-  const result = await runScenarios(scenarios, options, examine).finally(() => progress.close());
+  const result = await runScenarios(scenarios, options, method).finally(() => progress.close());
   console.log(formatSummary(result, flags.out));
   return exitCodeOf(result);
 }

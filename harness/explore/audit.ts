@@ -29,7 +29,7 @@ export interface Tried {
   findings: Explained[];
 }
 
-type Manner = Partial<Pick<TrialPlan, 'control' | 'recording' | 'hurried' | 'idle' | 'signal'>>;
+type Manner = Partial<Pick<TrialPlan, 'control' | 'recording' | 'hurried' | 'idle' | 'signal' | 'keepEvents'>>;
 
 const EXPLAINED_PER_KIND = 10;
 
@@ -42,6 +42,7 @@ export class Audit {
   /** Why trials that were due did not run. */
   unfinished: string | undefined;
   notRun: true | undefined;
+  search: ScenarioResult['search'];
   private readonly templates: Templates = new Map();
   private readonly began = performance.now();
   private readonly progress = { done: 0, planned: 0 };
@@ -89,7 +90,7 @@ export class Audit {
       ...{ name, file: relative('', file), verdict, asExpected, trials: trialResults.length },
       anomalies: await collectFindings(this.trials, this.folder),
       ...{ expect, broker: broker.kind, description, tags, myth, fixes, reason, notRun: this.notRun, rounds },
-      ...{ trialResults, notApplicable: this.notApplicable, limits: [...this.limits] },
+      ...{ search: this.search, trialResults, notApplicable: this.notApplicable, limits: [...this.limits] },
       durationMs: Math.round(performance.now() - this.began),
     };
     const redact = redactorFor(this.scenario);
@@ -110,7 +111,7 @@ export class Audit {
     const outcome = await runTrial(lab, {
       ...{ control: false, recording: false, hurried: false, signal: stop.signal, ...manner },
       ...{ scenario, habits: this.habits, templates: this.templates, inspect },
-      keepEvents: manner.control ?? manner.recording,
+      keepEvents: manner.keepEvents ?? manner.control ?? manner.recording,
       historyPath: () => this.folder.historyPath(),
     }).catch((error: Error) => void (this.unfinished ??= `The harness could not run a trial: ${error.message}`));
     if (!outcome) {

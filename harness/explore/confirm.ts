@@ -35,7 +35,9 @@ async function needsRealTimers({ outcome, result }: Tried): Promise<boolean> {
   return suspects.some((anomaly) => mayBeLease(events, anomaly));
 }
 
-export async function confirmFindings(audit: Audit, trials: Tried[]): Promise<void> {
+/** Gives the trials that count afterwards. */
+export async function confirmFindings(audit: Audit, trials: Tried[]): Promise<Tried[]> {
+  const repeated: Tried[] = [];
   const confirmed = new Set<string>();
   const causes = ({ findings }: Tried): string[] => findings.map(causeKey);
   const accept = (tried: Tried): void => causes(tried).forEach((cause) => confirmed.add(cause));
@@ -54,7 +56,9 @@ export async function confirmFindings(audit: Audit, trials: Tried[]): Promise<vo
     const { role, round, cell } = tried.result;
     tried.result.superseded = 'unconfirmed';
     const again = await audit.attempt(scenario, { role, round, cell }, { idle: true });
-    if (again) accept(again);
+    if (!again) return;
+    accept(again);
+    repeated.push(again);
   };
   // One trial for each cause is enough where that confirms it. Otherwise each of the rest has to be tried.
   const oneForEachCause = new Map(
@@ -64,4 +68,5 @@ export async function confirmFindings(audit: Audit, trials: Tried[]): Promise<vo
   );
   await Promise.all([...new Set(oneForEachCause.values())].map(repeat));
   await Promise.all(open().map(repeat));
+  return [...trials, ...repeated].filter(({ result }) => !result.superseded);
 }

@@ -36,12 +36,16 @@ function inShard(scenarios: Scenario[], shard: RunOptions['shard']): Scenario[] 
 }
 
 /** What is done with each scenario. */
-export type Examine = (audit: Audit, seed: number) => Promise<void>;
+export interface Method {
+  examine(audit: Audit, seed: number): Promise<void>;
+  /** How many scenarios at once. Default: more than the jobs, since some wait for their turn at a broker. */
+  atOnce?: number;
+}
 
 export async function runScenarios(
   all: Scenario[],
   options: RunOptions,
-  examine: Examine = auditScenario,
+  method: Method = { examine: auditScenario },
 ): Promise<RunResult> {
   const { repeat = 1, seed = randomInt(2 ** 31), runtime = 'auto', shard, signal, inspect, onTrial } = options;
   const out = resolve(options.out ?? 'ackproof-report');
@@ -60,8 +64,7 @@ export async function runScenarios(
     const run: RunContext = { lab, repeat, shard, stop, inspect, onTrial };
     const chosen = inShard(all, shard);
     const releases = await Promise.all(chosen.map((scenario) => lab.expect(scenario)));
-    // More scenarios than jobs, since some wait for their turn at a broker.
-    const limit = pLimit(2 * lab.jobs);
+    const limit = pLimit(method.atOnce ?? 2 * lab.jobs);
     const runOne = async (scenario: Scenario, index: number): Promise<ScenarioResult> => {
       const namesakes = all.filter(({ name }) => name === scenario.name);
       const audit = new Audit(
@@ -69,7 +72,7 @@ export async function runScenarios(
         scenario,
         new ScenarioFolder(out, scenario.name, `${namesakes.indexOf(scenario)} ${shard?.index}`),
       );
-      await examine(audit, seed);
+      await method.examine(audit, seed);
       const result = await audit.finish();
       releases[index]!();
       options.onScenario?.(result);

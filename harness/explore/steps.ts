@@ -1,4 +1,4 @@
-// The steps of handling one message, taken from a trial without faults and named so that a fault can find them again.
+// The steps of handling one message, taken from a history and named so that a fault can find them again.
 import type { StepName, Trigger } from '../faults/fault.ts';
 import type { HistoryEvent, StepEvent } from '../history/events.ts';
 import { names } from '../trial/steps/trigger.ts';
@@ -8,7 +8,7 @@ export interface HandlerStep extends StepEvent {
   title: string;
   /** The broker had the ack by then, or wanted none. */
   alreadyAcked: boolean;
-  at(when: 'before' | 'after'): Trigger;
+  at: (when: 'before' | 'after') => Trigger;
 }
 
 /** Health checks and a pool's chatter carry no id, so they look like part of whatever message is in hand. */
@@ -21,9 +21,7 @@ function isBackground(step: StepEvent, index: number, own: StepEvent[], idle: Se
 
 export function handlerSteps(events: HistoryEvent[], seq: number): HandlerStep[] {
   const message = events.find((event) => event.type === 'message' && event.seq === seq);
-  const all = events.filter(
-    (event) => event.type === 'step' && event.by.startsWith('consumer') && !event.withheld,
-  ) as StepEvent[];
+  const all = events.filter((event) => event.type === 'step' && event.by.startsWith('consumer')) as StepEvent[];
   const idle = new Set(all.filter(({ ids }) => !ids.length).map(({ label }) => label));
   const own = all.filter(({ ids }) => message?.type === 'message' && ids.includes(message.id));
   return own.flatMap((step, index) => {
@@ -35,7 +33,7 @@ export function handlerSteps(events: HistoryEvent[], seq: number): HandlerStep[]
     const earlier = own.slice(0, index);
     const nth = 1 + earlier.filter((other) => names({ before: name, match }, other)).length;
     const title = `${match ?? name}${nth > 1 ? ` (${nth})` : ''}`;
-    const alreadyAcked = earlier.some(({ kind, facts }) => kind === 'ack' || facts?.autoAck);
+    const alreadyAcked = earlier.some(({ kind, facts, withheld }) => !withheld && (kind === 'ack' || facts?.autoAck));
     const at = (when: 'before' | 'after'): Trigger => ({
       [when]: name,
       message: seq,

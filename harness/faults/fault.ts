@@ -72,5 +72,5 @@ export function defineFault<Name extends string, Shape extends z.ZodRawShape>(
   behaviour: Omit<Fault<SchemaOf<Name, Shape>>, 'schema'>,
 ): Fault<SchemaOf<Name, Shape>> {
   const schema = z.strictObject({ ...trigger, do: z.literal(name).describe(meaning), ...settings });
-  return { schema: schema as SchemaOf<Name, Shape>, ...behaviour };
+  return { schema, ...behaviour };
 }

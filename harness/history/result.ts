@@ -79,8 +79,8 @@ export interface TrialResult extends Judgement {
   faults: PlannedFault[];
   cell?: SweepCell;
   durationMs: number;
-  /** It was run again and that run counts in its place: the infrastructure spoiled it, or its finding needed confirming. */
-  superseded?: 'spoiled' | 'unconfirmed';
+  /** It was run again and that run counts in its place: the infrastructure spoiled it, its finding needed confirming, or a search shrank it. */
+  superseded?: 'spoiled' | 'unconfirmed' | 'shrunk';
 }
 
 export interface ScenarioResult {
@@ -105,6 +105,13 @@ export interface ScenarioResult {
   notRun?: true;
   /** With `--repeat`: how many of the rounds ended in each verdict. */
   rounds?: Record<Verdict, number>;
+  /** From `explore`. `trialResults` then keeps only the first trials that passed. */
+  search?: {
+    trials: number;
+    pairs: { tried: number; possible: number };
+    /** The size of the repro, and how often it failed when it was run again. */
+    shrunk?: { faults: number; messages: number; failed: number; of: number };
+  };
   trialResults: TrialResult[];
   notApplicable: (SweepCell & { reason: string })[];
   /** What the verdict does not cover, in sentences. */

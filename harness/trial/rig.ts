@@ -24,6 +24,9 @@ import { Schedule } from './steps/schedule.ts';
 import type { Watching } from './steps/watcher.ts';
 import { Workload } from './workload.ts';
 
+/** Only what is the harness's is worth another try. */
+type Blame = 'harness' | 'scenario' | 'stray' | 'interrupt';
+
 export interface Venue {
   lab: Lab;
   brokerSite: BrokerSite;
@@ -70,7 +73,7 @@ export class Rig implements Venue, Watching {
   producerSeats!: Seat[];
   ownProducer: OwnProducer | undefined;
   /** Why the trial was broken off, and whose fault that is. */
-  brokenOff: { reason: string; blame: 'harness' | 'scenario' | 'stray' } | undefined;
+  brokenOff: { reason: string; blame: Blame } | undefined;
   private readonly stop = new AbortController();
   private readonly cleanUps: (() => Promise<void> | void)[] = [];
   private steps = 0;
@@ -95,7 +98,7 @@ export class Rig implements Venue, Watching {
     return ++this.steps;
   }
 
-  breakOff(reason: string, blame: 'harness' | 'scenario' | 'stray' = 'harness'): void {
+  breakOff(reason: string, blame: Blame = 'harness'): void {
     if (this.brokenOff && blame !== 'stray') return;
     this.brokenOff = { reason, blame };
     this.recorder.record({ type: 'trouble', reason });

@@ -111,7 +111,7 @@ async function runOn(venue: Venue, plan: TrialPlan): Promise<TrialOutcome> {
   const recorder = new Recorder(history, headerOf(scenario, plan.control), redactorFor(scenario), options);
   const rig = new Rig(venue, scenario, recorder, plan.habits, plan.templates);
   const sites = [venue.brokerSite.site, venue.dependencySite.site];
-  const interrupt = (): void => rig.breakOff(String(plan.signal.reason), 'scenario');
+  const interrupt = (): void => rig.breakOff(String(plan.signal.reason), 'interrupt');
   const checkServers = (): void => sites.forEach(({ death }) => death && rig.breakOff(death));
   plan.signal.addEventListener('abort', interrupt);
   const watchdog = setInterval(checkServers, 200);

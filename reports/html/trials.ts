@@ -11,6 +11,7 @@ const MOST_ANOMALIES = 5;
 const SUPERSEDED = {
   spoiled: 'spoiled by the infrastructure, and run again',
   unconfirmed: 'run again to confirm its finding',
+  shrunk: 'found by the search, and then shrunk',
 };
 
 export function renderTrials(view: View, scenario: ScenarioResult): Html {

@@ -12,10 +12,10 @@ variants:
     faults:
       - { before: ack, message: 3, do: restart-broker, how: kill }
   - name: a rebalance
-    description: A second replica joins while a message is in hand, and then the first one leaves.
+    description: A second replica joins while a message is in hand, and one of the two leaves with another in hand.
     faults:
       - { after: db.commit, message: 2, do: add-consumer }
-      - { time: 1s, consumer: 1, do: remove-consumer }
+      - { after: db.commit, message: 6, do: remove-consumer }
   - name: a connection cut
     description: The connection to the broker is cut between an effect and its ack.
     faults:

@@ -44,7 +44,8 @@ export class Gate {
   hold(crossings: Crossing[], direction: Direction): Promise<Passage> | undefined {
     const waits = crossings.some(
       ({ step, part }) =>
-        this.due(step, part) ?? (part === 'request' && (this.obstacle(step) ?? this.mayHaveOvertakenAck(step))),
+        this.due(step, part) !== undefined ||
+        (part === 'request' && (this.obstacle(step) !== undefined || this.mayHaveOvertakenAck(step))),
     );
     return waits ? this.wait(crossings, direction) : undefined;
   }
