@@ -6,7 +6,7 @@ import type { Cleanup } from '../cleanup.ts';
 import { readLines } from '../output.ts';
 import type { Command } from '../service.ts';
 import type { Launch } from '../supervised.ts';
-import type { Container, Engine } from './engine.ts';
+import type { Container, Docker, Engine } from './engine.ts';
 
 type OnOutput = (line: string) => void;
 
@@ -89,7 +89,7 @@ export async function followOutput(container: Container, onOutput: OnOutput): Pr
   const stream = (await container.attach({ stream: true, stdout: true, stderr: true })) as PassThrough;
   const [stdout, stderr] = [new PassThrough(), new PassThrough()];
   for (const lines of [stdout, stderr]) readLines(lines, onOutput);
-  container.modem.demuxStream(stream, stdout, stderr);
+  (container.modem as Docker['modem']).demuxStream(stream, stdout, stderr);
   const read = finished(stream)
     .catch(() => {})
     .then(() => Promise.all([finished(stdout.end()), finished(stderr.end())]));
