@@ -13,8 +13,9 @@ async function handToAnother(stage: Stage, held: Held | undefined, copies: 0 | 1
   const handled = stage.expectHandling(id, copies);
   // It must not notice yet: a consumer that exits on a lost connection would hide the race.
   const letItNotice = await first.sever();
-  if (copies) await stage.republish(id);
   await stage.addReplica();
+  // Not sooner: a broker that has yet to notice that the first is gone would send the copy there.
+  if (copies) await stage.republish(id);
   await handled();
   return { target: first.name, heal: () => first.finishWork().then(letItNotice) };
 }
