@@ -1,4 +1,5 @@
 // Compares a result with an earlier one.
+import { causeKey } from '../harness/check/fold.ts';
 import { formatDuration } from '../harness/history/describe.ts';
 import type { RunResult, ScenarioResult } from '../harness/history/result.ts';
 import { outcomeOf, roundsOf, type Status, statusOf } from './wording.ts';
@@ -60,10 +61,8 @@ function* changesOf(before: ScenarioResult | undefined, now: ScenarioResult): Ge
 }
 
 function hasNewCause(before: ScenarioResult, now: ScenarioResult): boolean {
-  return now.anomalies.some(
-    ({ kind, effect, causeId }) =>
-      !before.anomalies.some((old) => old.kind === kind && old.effect === effect && old.causeId === causeId),
-  );
+  const known = before.anomalies.map(causeKey);
+  return now.anomalies.some((finding) => !known.includes(causeKey(finding)));
 }
 
 /** The median over its trials. */

@@ -1,25 +1,37 @@
 import type { RunResult, ScenarioResult } from '../harness/history/result.ts';
 import { escapeMarkup, oneLine } from './text.ts';
-import { kindsOf, outcomeOf, PARTIAL, reproCommand, type Status, statusOf, titleOf } from './wording.ts';
+import {
+  kindsOf,
+  outcomeOf,
+  partialNotice,
+  reproCommand,
+  settingOf,
+  type Status,
+  statusOf,
+  titleOf,
+} from './wording.ts';
 
 /** One test case for each scenario. Inconclusive is an error, so that no CI system takes it for a pass. */
 export function renderJunit(result: RunResult, outDir: string): string {
   const count = (status: Status): number => result.scenarios.filter((each) => statusOf(each) === status).length;
   const cases = result.scenarios.map((scenario) => testCase(scenario, outDir));
-  if (result.partial) {
-    const error = element('error', { type: 'interrupted', message: PARTIAL });
+  const notice = partialNotice(result);
+  if (notice) {
+    const error = element('error', { type: 'partial', message: notice });
     cases.push(element('testcase', { name: 'The run is complete', classname: 'ackproof', time: 0 }, error));
   }
   const totals = {
     name: 'ackproof',
     tests: cases.length,
     failures: count('unexpected'),
-    errors: count('inconclusive') + (result.partial ? 1 : 0),
+    errors: count('inconclusive') + (notice ? 1 : 0),
     time: seconds(result.durationMs),
   };
-  const properties = Object.entries({ runtime: result.runtime, seed: result.seed, ...result.versions }).map(
-    ([name, value]) => element('property', { name, value }),
-  );
+  const properties = Object.entries({
+    runtime: settingOf(result, 'runtime'),
+    seed: settingOf(result, 'seed'),
+    ...result.versions,
+  }).map(([name, value]) => element('property', { name, value }));
   const suite = element(
     'testsuite',
     { ...totals, skipped: count('not-run'), timestamp: result.startedAt.slice(0, 19) },

@@ -2,15 +2,31 @@ import { formatDuration } from '../harness/history/describe.ts';
 import type { RunResult, ScenarioResult } from '../harness/history/result.ts';
 import type { Change } from './baseline.ts';
 import { escapeMarkdown, printable } from './text.ts';
-import { outcomeOf, PARTIAL, reproCommand, STATUS, statusOf, tallyOf, titleOf } from './wording.ts';
+import {
+  nameOf,
+  outcomeOf,
+  partialNotice,
+  reproCommand,
+  settingOf,
+  STATUS,
+  statusOf,
+  tallyOf,
+  titleOf,
+} from './wording.ts';
 
 /** A summary for a CI job's page: what needs attention first, and the rest folded away. */
 export function renderMarkdown(result: RunResult, outDir: string, changes?: Change[]): string {
   const versions = Object.entries(result.versions).map(([name, version]) => `${name} ${version}`);
-  const facts = [formatDuration(result.durationMs), `${result.runtime} runtime`, `seed ${result.seed}`, ...versions];
+  const facts = [
+    formatDuration(result.durationMs),
+    `${settingOf(result, 'runtime')} runtime`,
+    `seed ${settingOf(result, 'seed')}`,
+    ...versions,
+  ];
+  const notice = partialNotice(result);
   const blocks = [
     `## ackproof: ${tallyOf(result)}`,
-    ...(result.partial ? [`**${PARTIAL}**`] : []),
+    ...(notice ? [`**${escapeMarkdown(notice)}**`] : []),
     escapeMarkdown(facts.join(', ')),
     ...(changes ? ['### Since the baseline', changes.map(changeItem).join('\n') || 'Nothing has changed.'] : []),
     ...result.scenarios.filter(({ asExpected }) => !asExpected).flatMap((scenario) => tell(scenario, outDir)),
@@ -22,11 +38,11 @@ export function renderMarkdown(result: RunResult, outDir: string, changes?: Chan
 }
 
 function changeItem({ kind, scenario, detail }: Change): string {
-  return `- **${kind}**: ${escapeMarkdown(`${scenario.name} (${scenario.broker}, ${detail})`)}`;
+  return `- **${kind}**: ${escapeMarkdown(`${nameOf(scenario)} (${scenario.broker}, ${detail})`)}`;
 }
 
 function row(scenario: ScenarioResult): string {
-  const cells = [scenario.name, scenario.broker, outcomeOf(scenario)].map(escapeMarkdown);
+  const cells = [nameOf(scenario), scenario.broker, outcomeOf(scenario)].map(escapeMarkdown);
   return `| ${[STATUS[statusOf(scenario)].mark, ...cells, scenario.trials].join(' | ')} |`;
 }
 

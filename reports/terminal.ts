@@ -1,6 +1,7 @@
 // Results as the terminal shows them. No string that these functions return ends in a newline.
 import { join } from 'node:path';
 import { styleText } from 'node:util';
+import { causeKey } from '../harness/check/fold.ts';
 import { formatDuration, plural } from '../harness/history/describe.ts';
 import type { Anomaly, Explanation, Judgement, RunResult, ScenarioResult } from '../harness/history/result.ts';
 import type { Change } from './baseline.ts';
@@ -9,7 +10,9 @@ import {
   describeCounts,
   kindsOf,
   outcomeOf,
-  PARTIAL,
+  nameOf,
+  partialNotice,
+  settingOf,
   reproCommand,
   roundsOf,
   STATUS,
@@ -35,7 +38,7 @@ export function formatScenario(result: ScenarioResult, outDir: string): string {
   const lines = [
     [
       paint(COLOURS[status], STATUS[status].mark),
-      oneLine(result.name),
+      oneLine(nameOf(result)),
       paint(COLOURS[status], `[${outcomeOf(result)}]`),
       paint('dim', oneLine(facts.filter(Boolean).join(', '))),
     ].join(' '),
@@ -62,10 +65,11 @@ export function formatSummary(result: RunResult, outDir: string): string {
   const statuses = result.scenarios.map(statusOf);
   const worst = (['unexpected', 'inconclusive', 'not-run'] as const).find((status) => statuses.includes(status));
   const trials = result.scenarios.reduce((sum, scenario) => sum + scenario.trials, 0);
-  const facts = `(${plural(trials, 'trial')}, ${formatDuration(result.durationMs)}, seed ${result.seed})`;
+  const facts = `(${plural(trials, 'trial')}, ${formatDuration(result.durationMs)}, seed ${settingOf(result, 'seed')})`;
+  const notice = partialNotice(result);
   return [
-    ...(result.partial ? [paint('yellow', PARTIAL)] : []),
-    `${paint(COLOURS[worst ?? 'passed'], tallyOf(result))} ${paint('dim', facts)}`,
+    ...(notice ? [paint('yellow', oneLine(notice))] : []),
+    `${paint(COLOURS[worst ?? 'passed'], tallyOf(result))} ${paint('dim', oneLine(facts))}`,
     `Report: ${oneLine(join(outDir, 'index.html'))}`,
   ].join('\n');
 }
@@ -73,7 +77,7 @@ export function formatSummary(result: RunResult, outDir: string): string {
 export function formatChanges(changes: Change[]): string {
   const lines = changes.map(
     ({ kind, status, scenario, detail }) =>
-      `${paint(COLOURS[status], kind)}: ${oneLine(`${scenario.name} (${scenario.broker}, ${detail})`)}`,
+      `${paint(COLOURS[status], kind)}: ${oneLine(`${nameOf(scenario)} (${scenario.broker}, ${detail})`)}`,
   );
   return lines.length > 0
     ? ['Since the baseline:', ...indent(lines)].join('\n')
@@ -95,7 +99,7 @@ export function formatJudgement(
   const groups = new Map<string, (Anomaly & Explanation)[]>();
   explanations.forEach((explanation, index) => {
     const finding = { ...anomalies[index]!, ...explanation };
-    const key = JSON.stringify([finding.kind, finding.effect, finding.causeId]);
+    const key = causeKey(finding);
     groups.set(key, [...(groups.get(key) ?? []), finding]);
   });
   for (const [first, ...others] of groups.values()) {

@@ -1,5 +1,6 @@
 // What every format says of a result, so that they all say the same.
 import { join } from 'node:path';
+import { isUnexpected } from '../harness/check/fold.ts';
 import { plural } from '../harness/history/describe.ts';
 import type { Anomaly, AnomalyKind, Finding, Judgement, RunResult, ScenarioResult } from '../harness/history/result.ts';
 import { shellWord } from './text.ts';
@@ -15,10 +16,15 @@ export const STATUS: Record<Status, { mark: string; words: string }> = {
   passed: { mark: '✓', words: 'passed' },
 };
 
-export function statusOf({ verdict, asExpected, notRun }: ScenarioResult): Status {
-  if (verdict === 'inconclusive') return notRun ? 'not-run' : 'inconclusive';
-  if (!asExpected) return 'unexpected';
-  return verdict === 'pass' ? 'passed' : 'shown';
+export function statusOf(scenario: ScenarioResult): Status {
+  if (scenario.asExpected) return scenario.verdict === 'pass' ? 'passed' : 'shown';
+  if (isUnexpected(scenario)) return 'unexpected';
+  return scenario.notRun ? 'not-run' : 'inconclusive';
+}
+
+/** Without the broker at its end, for where the broker is shown anyway. */
+export function nameOf({ name, broker }: ScenarioResult): string {
+  return name.endsWith(` (${broker})`) ? name.slice(0, -` (${broker})`.length) : name;
 }
 
 export function kindsOf(anomalies: Anomaly[]): AnomalyKind[] {
@@ -31,7 +37,8 @@ export function outcomeOf(scenario: ScenarioResult): string {
   if (verdict === 'inconclusive') return notRun ? 'not run' : 'inconclusive';
   const seen = verdict === 'pass' ? 'pass' : `fail: ${kindsOf(anomalies).join(', ')}`;
   if (expect === 'pass') return seen;
-  return asExpected ? `${seen}, as expected` : `${seen}, but expected ${expect.join(', ')}`;
+  if (asExpected) return `${seen}, as expected`;
+  return `${seen}, but ${isUnexpected(scenario) ? `expected ${expect.join(', ')}` : 'in doubt'}`;
 }
 
 /** "duplicate (points), with a fault before the ack". */
@@ -69,4 +76,13 @@ export function describeCounts(counts: Judgement['counts']): string {
   ].join(', ');
 }
 
-export const PARTIAL = 'The run was interrupted: these are the results so far.';
+/** Why the result is partial, if it is. */
+export function partialNotice({ partial, missingShards }: RunResult): string | undefined {
+  if (missingShards) return `These results are not complete: shard ${missingShards.join(', ')} is missing.`;
+  return partial && 'The run was interrupted: these are the results so far.';
+}
+
+/** A merged result may have several of each. */
+export function settingOf(result: RunResult, setting: 'runtime' | 'seed'): string {
+  return [...new Set((result.parts ?? [result]).map((part) => part[setting]))].join(', ');
+}

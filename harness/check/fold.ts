@@ -1,5 +1,5 @@
 // From a scenario's trials to its verdict, and from a run's scenarios to its exit code.
-import type { RunResult, ScenarioResult, TrialResult, Verdict } from '../history/result.ts';
+import type { Anomaly, Explanation, RunResult, ScenarioResult, TrialResult, Verdict } from '../history/result.ts';
 
 type Expectation = ScenarioResult['expect'];
 /** `unsure`: it is inconclusive, or failed as expected while a planned fault did not fire. */
@@ -46,9 +46,19 @@ export function foldTrials(
   };
 }
 
+/** It reached another verdict than it expects. One that is neither this nor as expected is in doubt. */
+export function isUnexpected({ verdict, expect, trialResults }: ScenarioResult): boolean {
+  return (
+    verdict !== 'inconclusive' && roundsOf(trialResults).some((trials) => standingOf(expect, trials) === 'unexpected')
+  );
+}
+
+/** The same for findings that are reported as one. */
+export function causeKey({ kind, effect, causeId }: Anomaly & Explanation): string {
+  return JSON.stringify([kind, effect, causeId]);
+}
+
 export function exitCodeOf({ scenarios, partial }: RunResult): 0 | 1 | 3 {
-  const unexpected = ({ verdict, expect, trialResults }: ScenarioResult): boolean =>
-    verdict !== 'inconclusive' && roundsOf(trialResults).some((trials) => standingOf(expect, trials) === 'unexpected');
-  if (scenarios.some(unexpected)) return 1;
+  if (scenarios.some(isUnexpected)) return 1;
   return partial || scenarios.some(({ asExpected }) => !asExpected) ? 3 : 0;
 }

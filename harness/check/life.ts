@@ -1,4 +1,5 @@
 // One message's part of a history, arranged for telling why something went wrong.
+import { linkOf } from '../history/describe.ts';
 import type { Header, HistoryEvent, PlannedFault } from '../history/events.ts';
 import { idsOf } from './observations.ts';
 
@@ -76,18 +77,26 @@ export class Life {
     return this.all.indexOf(first) < this.all.indexOf(second);
   }
 
-  /** What a reader needs to follow the message: its own events, their replies, the faults, and its processes' ends. */
+  /** Up to the final read: the message's own events, their replies, the faults, and the ends of its processes. */
   timeline(): HistoryEvent[] {
     const own = new Set(this.own);
     const steps = new Set(this.steps.map(({ step }) => step));
     const processes = new Set(this.steps.map(({ by }) => by));
-    return this.all.filter((event) => {
+    const events = this.all.filter((event) => {
       if (event.type === 'reply') return steps.has(event.step);
       if (event.type === 'process')
         return event.state === 'exited' && event.endedBy !== 'end' && processes.has(event.by);
+      if (event.type === 'effect' || event.type === 'owed' || event.type === 'dead-letter') return false;
       if (event.type === 'note') return !event.ids?.length || own.has(event);
       return event.type === 'fault' || event.type === 'trouble' || own.has(event);
     });
+    // A step that never got through is recorded when it is given up. A reader looks for it where it was held.
+    for (const { event, step } of this.faults.toReversed()) {
+      if (!step?.withheld || events.indexOf(step) < events.indexOf(event)) continue;
+      events.splice(events.indexOf(step), 1);
+      events.splice(events.indexOf(event) + 1, 0, { ...step, t: event.t });
+    }
+    return events;
   }
 
   /** The first probe's life: how the consumer works when it is left in peace. */
@@ -112,5 +121,5 @@ export function strikesBroker({ planned }: FiredFault): boolean {
 const LEAVES_CONNECTION_OPEN = ['latency', 'bandwidth', 'slice'];
 
 export function breaksLink({ planned }: FiredFault, ...links: string[]): boolean {
-  return links.includes(String(planned.link)) && !LEAVES_CONNECTION_OPEN.includes(planned.do);
+  return links.includes(linkOf(planned) ?? '') && !LEAVES_CONNECTION_OPEN.includes(planned.do);
 }

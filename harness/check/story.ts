@@ -1,5 +1,13 @@
 // What happened to one message, in a few lines.
-import { describeAction, describeEvent, describeFault, describeStep, plural, shorten } from '../history/describe.ts';
+import {
+  describeAction,
+  describeEvent,
+  describeFacts,
+  describeFault,
+  describeStep,
+  plural,
+  shorten,
+} from '../history/describe.ts';
 import type { HistoryEvent } from '../history/events.ts';
 import type { Anomaly } from '../history/result.ts';
 import { type Attempt, type FiredFault, type Life, only, type Step } from './life.ts';
@@ -27,6 +35,23 @@ export function tellStory(life: Life, anomaly: Anomaly): string[] {
   // A publish opens the story, even if its confirm came after the delivery.
   const told = lines.sort(([a], [b]) => life.all.indexOf(a) - life.all.indexOf(b)).map(([, line]) => line);
   return [...tellPublish(life), ...new Set(told), `In the end, ${anomaly.detail}.`];
+}
+
+/** What the final read found of the message. */
+export function tellOutcome(life: Life): string[] {
+  const effects = life.header.effects.map(({ name }) => {
+    const count = only('effect', life.own).reduce((sum, event) => sum + (event.effect === name ? event.count : 0), 0);
+    if (count !== 0) return `${name} happened ${count === 1 ? 'once' : `${count} times`}`;
+    const read = only('read', life.all).some(({ effect, error }) => effect === name && error === undefined);
+    return `${name} ${read ? 'never happened' : 'could not be read'}`;
+  });
+  return [
+    ...effects,
+    ...only('owed', life.own)
+      .slice(0, 1)
+      .map(() => 'the broker still owes it'),
+    ...only('dead-letter', life.own).map(({ facts }) => `it is a dead letter${describeFacts(facts)}`),
+  ];
 }
 
 function tellPublish(life: Life): string[] {

@@ -5,6 +5,7 @@ import { InputError } from '../input-error.ts';
 import { VERSION } from '../package.ts';
 import type { ExploreFlags } from './explore.ts';
 import type { InitOptions } from './init.ts';
+import type { ReportFlags } from './report.ts';
 import type { RunFlags } from './run.ts';
 
 const whole = (least: number, most: number) => (text: string) => {
@@ -27,6 +28,8 @@ const withTags = (command: Command): Command =>
     .argument('[files-or-folders...]', 'scenarios (default: the built-in tour)')
     .option('--tag <tag>', 'only scenarios with this tag (repeatable)', collect)
     .option('--skip-tag <tag>', 'leave out scenarios with this tag (repeatable)', collect);
+
+const baseline = new Option('--baseline <dir>', 'an earlier out folder or result.json to compare with');
 
 const withLab = (command: Command): Command =>
   command
@@ -55,6 +58,7 @@ withLab(withTags(program.command('run')))
   .description('run scenarios, and write a report')
   .option('--repeat <n>', 'run each scenario this many times, and count the verdicts', whole(1, 10_000), 1)
   .option('--shard <i/n>', 'run only this share of the scenarios and sweeps', shard)
+  .addOption(baseline)
   .option('--pause-on-failure', 'at the first violation, keep the servers up and say how to look inside')
   .action(exitWith(async (paths: string[], flags: RunFlags) => (await import('./run.ts')).run(paths, flags)));
 
@@ -76,12 +80,32 @@ program
   .action(exitWith(async (history: string) => (await import('./check.ts')).check(history)));
 
 program
+  .command('report')
+  .description('merge stored results, such as shards, and write their reports')
+  .argument('<dirs...>', 'out folders')
+  .option('--out <dir>', 'where the merged result and the reports go', 'ackproof-report')
+  .addOption(baseline)
+  .action(exitWith(async (dirs: string[], flags: ReportFlags) => (await import('./report.ts')).report(dirs, flags)));
+
+program
+  .command('trace')
+  .description("tell one message's life in order")
+  .argument('<out>', 'an out folder, or one history')
+  .argument('<message>', 'its id, or its place in publish order')
+  .action(exitWith(async (out: string, message: string) => (await import('./trace.ts')).trace(out, message)));
+
+program
   .command('init')
   .description('write a commented scenario for your own consumer')
   .argument('[file]', 'the file to write', 'ackproof.yaml')
   .option('--broker <kind>', 'the kind of broker', 'rabbitmq')
   .option('--command <command>', 'what starts your consumer', 'npm start')
   .action(exitWith(async (file: string, options: InitOptions) => (await import('./init.ts')).init(file, options)));
+
+// A reader that has seen enough, such as `head`, is no error, and a run goes on to write its report.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
 
 try {
   await program.parseAsync();

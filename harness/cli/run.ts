@@ -4,19 +4,30 @@ import { select, type Selection } from './select.ts';
 
 export interface RunFlags extends Selection, Pick<RunOptions, 'runtime' | 'repeat' | 'seed' | 'jobs' | 'shard'> {
   out: string;
+  baseline?: string;
   pauseOnFailure?: boolean;
 }
 
 /** Runs with the terminal as its audience, and gives the exit code. */
 export async function runInTerminal(scenarios: Scenario[], flags: RunFlags, method?: Method): Promise<number> {
-  const [{ runScenarios }, { Progress }, { formatScenario, formatSummary }, { exitCodeOf }, { pauseOnce }] =
-    await Promise.all([
-      import('../explore/run.ts'),
-      import('./progress.ts'),
-      import('../../reports/terminal.ts'),
-      import('../check/fold.ts'),
-      import('./pause.ts'),
-    ]);
+  // Read first: the baseline may be what this run is about to write over.
+  const baseline =
+    flags.baseline === undefined
+      ? undefined
+      : await (await import('../history/result-file.ts')).readResult(flags.baseline);
+  const [
+    { runScenarios },
+    { Progress },
+    { formatChanges, formatScenario, formatSummary },
+    { exitCodeOf },
+    { pauseOnce },
+  ] = await Promise.all([
+    import('../explore/run.ts'),
+    import('./progress.ts'),
+    import('../../reports/terminal.ts'),
+    import('../check/fold.ts'),
+    import('./pause.ts'),
+  ]);
   const progress = new Progress(scenarios.length);
   const interrupted = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
@@ -29,6 +40,7 @@ export async function runInTerminal(scenarios: Scenario[], flags: RunFlags, meth
   }
   const options: RunOptions = {
     ...flags,
+    baseline,
     signal: interrupted.signal,
     inspect: flags.pauseOnFailure ? pauseOnce((line) => progress.note(line), interrupted.signal) : undefined,
     onProgress: (line) => progress.note(line),
@@ -36,6 +48,7 @@ export async function runInTerminal(scenarios: Scenario[], flags: RunFlags, meth
     onScenario: (result) => progress.finish(result.name, formatScenario(result, flags.out)),
   };
   const result = await runScenarios(scenarios, options, method).finally(() => progress.close());
+  if (baseline) console.log(formatChanges((await import('../../reports/baseline.ts')).compare(baseline, result)));
   console.log(formatSummary(result, flags.out));
   return exitCodeOf(result);
 }

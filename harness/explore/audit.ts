@@ -90,11 +90,12 @@ export class Audit {
       ...{ name, file: relative('', file), verdict, asExpected, trials: trialResults.length },
       anomalies: await collectFindings(this.trials, this.folder),
       ...{ expect, broker: broker.kind, description, tags, myth, fixes, reason, notRun: this.notRun, rounds },
+      unfinished: this.unfinished,
       ...{ search: this.search, trialResults, notApplicable: this.notApplicable, limits: [...this.limits] },
       durationMs: Math.round(performance.now() - this.began),
     };
     const redact = redactorFor(this.scenario);
-    const freeText = ['reason', 'step', 'match', 'doubts'];
+    const freeText = ['reason', 'unfinished', 'step', 'match', 'doubts'];
     const hide = (value: unknown): unknown =>
       typeof value === 'string' ? redact(value) : Array.isArray(value) ? value.map(hide) : value;
     return JSON.parse(JSON.stringify(result), (key, value: unknown) =>

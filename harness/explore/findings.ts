@@ -1,13 +1,12 @@
 import { writeFile } from 'node:fs/promises';
 import { relative } from 'node:path';
+import { causeKey } from '../check/fold.ts';
 import type { Anomaly, Explanation, Finding } from '../history/result.ts';
 import type { Tried } from './audit.ts';
 import type { ScenarioFolder } from './out-folder.ts';
 import { reproText } from './repro.ts';
 
 export type Explained = Anomaly & Explanation;
-
-export const causeKey = ({ kind, effect, causeId }: Explained): string => JSON.stringify([kind, effect, causeId]);
 
 /** Each distinct cause once, with a repro file of the simplest trial that showed it. */
 export async function collectFindings(trials: Tried[], folder: ScenarioFolder): Promise<Finding[]> {

@@ -1,10 +1,12 @@
 // A run: scenarios in, and a result with its files in the out folder.
-import { randomInt } from 'node:crypto';
+import { createHash, randomInt } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { mkdir, writeFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { mkdir } from 'node:fs/promises';
+import { relative, resolve } from 'node:path';
 import pLimit from 'p-limit';
+import { compare } from '../../reports/baseline.ts';
 import { writeReports } from '../../reports/index.ts';
+import { writeResult } from '../history/result-file.ts';
 import { RESULT_VERSION, type RunResult, type ScenarioResult } from '../history/result.ts';
 import { InputError } from '../input-error.ts';
 import { VERSION } from '../package.ts';
@@ -22,6 +24,8 @@ export interface RunOptions
   seed?: number;
   /** How many trials run at once. */
   jobs?: number;
+  /** An earlier result, for the reports to compare this one with. */
+  baseline?: RunResult;
   /** Ends the run early. The result then has what was finished, and says that it is partial. */
   signal?: AbortSignal;
   onScenario?: (result: ScenarioResult) => void;
@@ -33,6 +37,12 @@ function inShard(scenarios: Scenario[], shard: RunOptions['shard']): Scenario[] 
   return scenarios.filter(
     (scenario) => !shard || !scenario.faults || explicit.indexOf(scenario) % shard.of === shard.index - 1,
   );
+}
+
+/** Shards can be merged only if each chose its share from the same list. */
+function hashOf(scenarios: Scenario[]): string {
+  const list = scenarios.map(({ name, faults, expect }) => [name, !faults, expect]);
+  return createHash('sha1').update(JSON.stringify(list)).digest('hex').slice(0, 12);
 }
 
 /** What is done with each scenario. */
@@ -48,7 +58,8 @@ export async function runScenarios(
   method: Method = { examine: auditScenario },
 ): Promise<RunResult> {
   const { repeat = 1, seed = randomInt(2 ** 31), runtime = 'auto', shard, signal, inspect, onTrial } = options;
-  const out = resolve(options.out ?? 'ackproof-report');
+  const outDir = options.out ?? 'ackproof-report';
+  const out = resolve(outDir);
   await mkdir(out, { recursive: true }).catch((error: Error) => {
     throw new InputError(`the out folder cannot be made: ${error.message}`);
   });
@@ -89,13 +100,14 @@ export async function runScenarios(
       ...{
         seed,
         versions: { ackproof: VERSION, ...lab.versions },
-        shard,
+        out: relative('', out),
+        shard: shard && { ...shard, selection: hashOf(all), places: chosen.map((scenario) => all.indexOf(scenario)) },
         partial: stop.signal.aborted || undefined,
         scenarios,
       },
     };
-    await writeFile(join(out, 'result.json'), `${JSON.stringify(result, null, 2)}\n`);
-    await writeReports(out, result);
+    await writeResult(out, result);
+    await writeReports(outDir, result, options.baseline && compare(options.baseline, result));
     return result;
   } finally {
     signal?.removeEventListener('abort', interrupt);

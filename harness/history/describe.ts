@@ -51,9 +51,19 @@ export function shorten(text: string, length = 90): string {
   return line.length > length ? `${line.slice(0, length - 1)}…` : line;
 }
 
+const NETWORK_FAULTS = ['cut', 'latency', 'bandwidth', 'reset', 'black-hole', 'half-open', 'slice', 'truncate'];
+
+/** The link that a network fault is on. Undefined for any other fault. */
+export function linkOf(fault: PlannedFault): string | undefined {
+  if (typeof fault.link === 'string') return fault.link;
+  if (!NETWORK_FAULTS.includes(fault.do)) return undefined;
+  const step = fault.before ?? fault.after;
+  return step === 'publish' || step === 'confirm' ? 'producer' : 'broker';
+}
+
 /** What a fault does, without when: "SIGKILL", "a cut on the postgres link for 2 s". */
 export function describeAction(fault: PlannedFault): string {
-  const link = typeof fault.link === 'string' ? ` on the ${fault.link} link` : '';
+  const link = linkOf(fault) ? ` on the ${linkOf(fault)} link` : '';
   const direction = fault.direction === 'up' || fault.direction === 'down' ? ` (${fault.direction})` : '';
   return `${nameAction(fault)}${link}${direction}${fault.for ? ` for ${formatDuration(fault.for)}` : ''}`;
 }

@@ -101,6 +101,8 @@ export interface ScenarioResult {
   fixes?: string;
   /** Why it is inconclusive, or why its failure is not the expected one. May hold the consumer's output. */
   reason?: string;
+  /** Why trials that were due did not run. */
+  unfinished?: string;
   /** This machine cannot do one of its faults; `reason` says which. The verdict is `inconclusive`. */
   notRun?: true;
   /** With `--repeat`: how many of the rounds ended in each verdict. */
@@ -127,7 +129,14 @@ export interface RunResult {
   seed: number;
   /** Of ackproof and of each program that was started. */
   versions: Record<string, string>;
-  shard?: { index: number; of: number };
+  /** The out folder, relative to the folder in which ackproof ran. */
+  out?: string;
+  /** `selection` is a hash of all the run's scenarios, and `places` has the place among them of each of these. */
+  shard?: { index: number; of: number; selection: string; places: number[] };
+  /** After a merge: how each of the merged results was run. */
+  parts?: Pick<RunResult, 'runtime' | 'seed'>[];
+  /** After a merge: such as "2/3". The result is then partial. */
+  missingShards?: string[];
   /** The run was interrupted; these are the results so far. */
   partial?: true;
   scenarios: ScenarioResult[];

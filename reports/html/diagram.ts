@@ -1,7 +1,7 @@
 // One message's life as a sequence diagram. It is a list laid out on a grid, so it wraps, can be searched and is read aloud in order.
 import { isWork, type Life, type Of, only, type Step } from '../../harness/check/life.ts';
-import { tellFault } from '../../harness/check/story.ts';
-import { describeEvent, describeFacts, formatDuration, plural, shorten } from '../../harness/history/describe.ts';
+import { tellFault, tellOutcome } from '../../harness/check/story.ts';
+import { describeEvent, describeFacts, formatDuration, shorten } from '../../harness/history/describe.ts';
 import type { HistoryEvent, StepKind } from '../../harness/history/events.ts';
 import { html, type Html } from './markup.ts';
 import { scrolling } from './view.ts';
@@ -42,7 +42,7 @@ export function renderDiagram(life: Life): Html {
     <ol>
       ${rows.map((row) => renderRow(row, lanes))}
     </ol>
-    <p class="tally">${renderTally(life)}</p>
+    <p class="tally">In the end: <b>${tellOutcome(life).join('; ')}</b></p>
   </div>`;
   return scrolling(`Sequence diagram of message ${message?.seq ?? ''}`, diagram);
 }
@@ -62,7 +62,7 @@ function renderRow({ t, text, style, from, to }: Row, lanes: string[]): Html {
   const columns = `${Math.min(start, end)}/${Math.max(start, end)}`;
   return html`<li>
     ${time}<span class="arrow ${end < start ? 'left' : 'right'} ${style}" style="grid-column:${columns}"
-      ><span class="unseen">${from} to ${to}: </span>${text}</span
+      ><span class="unseen">${from} to ${to}: </span><span>${text}</span></span
     >
   </li>`;
 }
@@ -119,24 +119,12 @@ function nameStep(life: Life, step: Step): string {
 
 function faultRow(life: Life, event: Of<'fault'>): Row | undefined {
   const fired = life.faults.find((fault) => fault.event.fault === event.fault);
-  if (fired?.event === event) return { text: tellFault(life, fired), style: 'fault' };
-  const lasted = fired?.planned.for !== undefined || event.state === 'failed';
-  return lasted ? { text: describeEvent(event, life.header), style: 'aside' } : undefined;
+  if (fired?.event === event) return { text: tellFault(life, fired).slice(0, -1), style: 'fault' };
+  const lasted = Boolean(fired?.planned.for) || event.state === 'failed';
+  return lasted ? { text: describeEvent({ ...event, target: undefined }, life.header), style: 'aside' } : undefined;
 }
 
 /** A replica keeps its lane through restarts. */
 function laneOf(by: string): string {
   return by.replace(/\.\d+$/, '');
-}
-
-function renderTally(life: Life): Html[] {
-  const landed = only('effect', life.own);
-  const facts = life.header.effects.map(({ name }) => {
-    const count = landed.reduce((sum, event) => sum + (event.effect === name ? event.count : 0), 0);
-    return html`<span><b>${name}</b> ${count === 0 ? 'never happened' : `happened ${plural(count, 'time')}`}</span>`;
-  });
-  if (only('owed', life.own).length > 0) facts.push(html`<span>still owed by the broker</span>`);
-  for (const { facts: why } of only('dead-letter', life.own))
-    facts.push(html`<span>dead letter${describeFacts(why)}</span>`);
-  return facts;
 }

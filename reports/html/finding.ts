@@ -1,7 +1,7 @@
 import { type Life, only } from '../../harness/check/life.ts';
 import { formatDuration, plural, shorten } from '../../harness/history/describe.ts';
 import type { Finding, ScenarioResult, TrialResult } from '../../harness/history/result.ts';
-import { reproCommand, statusOf, titleOf } from '../wording.ts';
+import { nameOf, reproCommand, statusOf, titleOf } from '../wording.ts';
 import { renderDiagram } from './diagram.ts';
 import { decisiveTrials, lifeIn } from './evidence.ts';
 import { fileLink, html, type Html } from './markup.ts';
@@ -23,7 +23,7 @@ export function renderFinding(view: View, scenario: ScenarioResult, finding: Fin
       fixes.length > 0
         ? html`<div class="side-by-side">
             <figure>
-              <figcaption>${badge(statusOf(scenario), 'the failure')} ${scenario.name}</figcaption>
+              <figcaption>${badge(statusOf(scenario), 'the failure')} ${nameOf(scenario)}</figcaption>
               ${diagram}
             </figure>
             ${fixes}
@@ -62,7 +62,7 @@ function renderFix(view: View, fix: ScenarioResult, failing: TrialResult | undef
   if (!life?.id) return [];
   return [
     html`<figure>
-      <figcaption>${badge(statusOf(fix), 'the fix')} ${view.link(fix, fix.name)}</figcaption>
+      <figcaption>${badge(statusOf(fix), 'the fix')} ${view.link(fix, nameOf(fix))}</figcaption>
       ${renderDiagram(life)}
     </figure>`,
   ];

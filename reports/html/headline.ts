@@ -15,9 +15,10 @@ const CAN: Record<AnomalyKind, string> = {
 };
 
 /** The verdict in one sentence. */
-export function headlineOf({ scenarios }: RunResult): string {
+export function headlineOf({ scenarios, partial }: RunResult): string {
   const [first] = scenarios;
   if (!first) return 'No scenario was run.';
+  if (partial && scenarios.every(({ asExpected }) => asExpected)) return 'No verdict: a part of this run is missing.';
   if (scenarios.length === 1) return headlineOfOne(first);
   const count = (...statuses: string[]): number => scenarios.filter((each) => statuses.includes(statusOf(each))).length;
   const [unexpected, undecided] = [count('unexpected'), count('inconclusive', 'not-run')];

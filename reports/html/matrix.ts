@@ -1,6 +1,6 @@
 // The semantics matrix: broker and configuration against fault.
 import type { ScenarioResult, TrialResult } from '../../harness/history/result.ts';
-import { statusOf } from '../wording.ts';
+import { nameOf, statusOf } from '../wording.ts';
 import { decisiveTrials } from './evidence.ts';
 import { html, type Html } from './markup.ts';
 import { FAMILIES, type Family, familyOf, observe, semanticsOf } from './semantics.ts';
@@ -39,7 +39,7 @@ function renderBroker(view: View, broker: string, scenarios: ScenarioResult[]): 
         (scenario) =>
           html`<tr data-scenario="${view.anchor(scenario)}">
             <th scope="row" class="${isFix(scenario) && 'fix'}">
-              ${view.link(scenario, scenario.name)} ${scenario.myth !== undefined && MYTH}
+              ${view.link(scenario, nameOf(scenario))} ${scenario.myth !== undefined && MYTH}
             </th>
             ${renderCells(view, scenario, families)}
           </tr>`,

@@ -5,7 +5,7 @@ import { createRequire } from 'node:module';
 import { formatDuration, plural } from '../../harness/history/describe.ts';
 import type { RunResult } from '../../harness/history/result.ts';
 import type { Change } from '../baseline.ts';
-import { PARTIAL, STATUS, type Status, statusOf } from '../wording.ts';
+import { nameOf, partialNotice, settingOf, STATUS, type Status, statusOf } from '../wording.ts';
 import { decisiveTrials, gatherEvidence } from './evidence.ts';
 import { isSwept } from './grid.ts';
 import { headlineOf } from './headline.ts';
@@ -44,7 +44,8 @@ async function inline(assets: string[]): Promise<string> {
 }
 
 function renderBody(view: View, changes: Change[] | undefined): Html {
-  const { scenarios, partial } = view.result;
+  const { scenarios } = view.result;
+  const notice = partialNotice(view.result);
   const byStatus = groupBy(scenarios, statusOf);
   const statuses = (Object.keys(STATUS) as Status[]).filter((status) => byStatus.has(status));
   const several = scenarios.length > 1;
@@ -52,7 +53,7 @@ function renderBody(view: View, changes: Change[] | undefined): Html {
       <p class="brand"><b>ackproof</b> semantics report <button type="button" id="theme">Light or dark</button></p>
       <h1>${headlineOf(view.result)}</h1>
       ${several && html`<p>${statuses.map((status) => html`${badge(status, `${byStatus.get(status)?.length} ${STATUS[status].words}`)} `)}</p>`}
-      ${partial && html`<p class="callout inconclusive">${PARTIAL}</p>`}
+      ${notice && html`<p class="callout inconclusive">${notice}</p>`}
     </header>
     <main>
       ${changes && renderChanges(view, changes)} ${several && renderFilters(view, statuses)}
@@ -89,7 +90,7 @@ function renderChanges(view: View, changes: Change[]): Html {
       ${changes.map(
         ({ kind, status, scenario, detail }) =>
           html`<li>
-            ${badge(status, kind)} ${view.anchor(scenario) ? view.link(scenario, scenario.name) : scenario.name}
+            ${badge(status, kind)} ${view.anchor(scenario) ? view.link(scenario, nameOf(scenario)) : nameOf(scenario)}
             <small>${scenario.broker}, ${detail}</small>
           </li>`,
       )}
@@ -97,7 +98,8 @@ function renderChanges(view: View, changes: Change[]): Html {
   </section>`;
 }
 
-function renderRun({ scenarios, startedAt, durationMs, runtime, seed, versions, shard }: RunResult): Html {
+function renderRun(result: RunResult): Html {
+  const { scenarios, startedAt, durationMs, versions, shard } = result;
   const trials = scenarios.flatMap(decisiveTrials);
   const byFamily = groupBy(trials, familyOf);
   const messages = trials.reduce((sum, { counts }) => sum + counts.messages, 0);
@@ -109,8 +111,8 @@ function renderRun({ scenarios, startedAt, durationMs, runtime, seed, versions, 
     'Never covered':
       'Paths that these messages did not take, effects that no scenario declares, and I/O that crosses no tap.',
     Run: `${startedAt}, ${formatDuration(durationMs)}${shard ? `, shard ${shard.index} of ${shard.of}` : ''}`,
-    Runtime: runtime,
-    Seed: String(seed),
+    Runtime: settingOf(result, 'runtime'),
+    Seed: settingOf(result, 'seed'),
     Versions: Object.entries(versions)
       .map(([name, version]) => `${name} ${version}`)
       .join(', '),

@@ -1,6 +1,6 @@
 import { formatDuration, plural } from '../../harness/history/describe.ts';
 import type { ScenarioResult } from '../../harness/history/result.ts';
-import { outcomeOf, roundsOf, statusOf } from '../wording.ts';
+import { nameOf, outcomeOf, roundsOf, statusOf } from '../wording.ts';
 import { renderDiagram } from './diagram.ts';
 import { decisiveTrials, lifeIn } from './evidence.ts';
 import { renderFinding } from './finding.ts';
@@ -10,7 +10,7 @@ import { renderTrials } from './trials.ts';
 import { badge, groupBy, MYTH, type View } from './view.ts';
 
 export function renderScenario(view: View, scenario: ScenarioResult): Html {
-  const { name, broker, description, myth, reason, tags, file } = scenario;
+  const { broker, description, myth, reason, tags, file } = scenario;
   const status = statusOf(scenario);
   const mended = view.mendedBy(scenario);
   const open = view.result.scenarios.length === 1 || status === 'unexpected' || status === 'inconclusive';
@@ -29,13 +29,13 @@ export function renderScenario(view: View, scenario: ScenarioResult): Html {
     ${open && 'open'}
   >
     <summary>
-      <h3>${name}</h3>
+      <h3>${nameOf(scenario)}</h3>
       <small>${broker}</small> ${myth !== undefined && MYTH} ${badge(status, outcomeOf(scenario))}
     </summary>
     <p class="muted">${facts.filter(Boolean).join(' · ')}</p>
     ${description !== undefined && html`<p>${description}</p>`}
     ${myth !== undefined && html`<p class="callout myth"><b>A widespread belief, and wrong:</b> ${myth}</p>`}
-    ${mended && html`<p>This mends: ${view.link(mended, mended.name)}</p>`}
+    ${mended && html`<p>This mends: ${view.link(mended, nameOf(mended))}</p>`}
     ${reason !== undefined && html`<pre class="callout ${status}">${reason}</pre>`}
     ${isSwept(scenario) && renderGrid(view, scenario)}
     ${scenario.anomalies.map((finding) => renderFinding(view, scenario, finding))}

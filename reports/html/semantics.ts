@@ -1,7 +1,8 @@
 // From trials to the words of a cell: which kind of fault they met, and what was observed.
+import { linkOf } from '../../harness/history/describe.ts';
 import type { PlannedFault } from '../../harness/history/events.ts';
 import type { AnomalyKind, ScenarioResult, Sweep, TrialResult } from '../../harness/history/result.ts';
-import { kindsOf, type Status } from '../wording.ts';
+import { kindsOf, type Status, statusOf } from '../wording.ts';
 import type { View } from './view.ts';
 
 export const FAMILIES = [
@@ -46,7 +47,7 @@ const FAULT_FAMILIES: Record<string, Family> = {
 
 function familyOfFault(fault: PlannedFault): Family {
   if (fault.how === 'power-loss') return 'Power loss';
-  return FAULT_FAMILIES[fault.do] ?? (fault.link === undefined ? 'Other' : 'Network');
+  return FAULT_FAMILIES[fault.do] ?? (linkOf(fault) === undefined ? 'Other' : 'Network');
 }
 
 export function familyOf({ cell, faults }: TrialResult): Family {
@@ -81,7 +82,7 @@ export function observe(scenario: ScenarioResult, trials: TrialResult[]): Observ
   const failed = trials.find(({ verdict }) => verdict === 'fail');
   if (failed) {
     const expected = kinds.every((kind) => scenario.expect !== 'pass' && scenario.expect.includes(kind));
-    return { status: expected && scenario.asExpected ? 'shown' : 'unexpected', kinds, trial: failed };
+    return { status: expected && statusOf(scenario) !== 'unexpected' ? 'shown' : 'unexpected', kinds, trial: failed };
   }
   const doubtful = trials.find(({ verdict }) => verdict === 'inconclusive');
   if (doubtful) return { status: 'inconclusive', kinds, trial: doubtful };

@@ -27,7 +27,9 @@ function renderTrial(view: View, scenario: ScenarioResult, trial: TrialResult): 
   const faults = trial.faults.map(describeFault).join('; ') || (trial.role === 'control' ? 'control' : 'no fault');
   const charts = view.evidence.get(trial.history)?.charts;
   const notes = [
-    ...trial.anomalies.slice(0, MOST_ANOMALIES).map(({ kind, detail }) => `${kind}: ${detail}`),
+    ...trial.anomalies
+      .slice(0, MOST_ANOMALIES)
+      .map(({ kind, messageId, detail }) => `${kind}${messageId ? ` ${messageId}` : ''}: ${detail}`),
     ...trial.doubts,
   ];
   const facts = [
