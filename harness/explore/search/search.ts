@@ -4,7 +4,7 @@ import { rm } from 'node:fs/promises';
 import { plural } from '../../history/describe.ts';
 import type { Audit, Tried } from '../audit.ts';
 import { confirmFindings } from '../confirm.ts';
-import { causeKey } from '../findings.ts';
+import { causeKey } from '../../check/fold.ts';
 import { runControl } from '../scenario.ts';
 import { handlerSteps } from '../steps.ts';
 import { scenarioOf, type Case } from './case.ts';
