@@ -31,6 +31,8 @@ export interface Venue {
   lab: Lab;
   brokerSite: BrokerSite;
   brokerSlots: number[];
+  /** No other trial is on the broker. */
+  brokerAlone: boolean;
   dependencySite: DependencySite;
   dependencySlots: number[];
 }
@@ -55,6 +57,7 @@ export class Rig implements Venue, Watching {
   readonly lab!: Lab;
   readonly brokerSite!: BrokerSite;
   readonly brokerSlots!: number[];
+  readonly brokerAlone!: boolean;
   readonly dependencySite!: DependencySite;
   readonly dependencySlots!: number[];
   readonly names: Values;
@@ -178,7 +181,7 @@ export class Rig implements Venue, Watching {
     const session = await this.brokerSite.admin.open(scenario.broker as CommonSettings, {
       findIds: this.ids.find,
       outputs: scenario.effects.flatMap(({ output }) => output?.to ?? []),
-      exclusive: needsOfTrial(scenario).brokerAlone,
+      exclusive: this.brokerAlone,
       note: (note, facts, ids) => recorder.record({ type: 'note', note, facts, ids }),
     });
     this.defer(() => session.close());

@@ -168,6 +168,7 @@ export async function runTrial(lab: Lab, plan: TrialPlan): Promise<TrialOutcome 
       lab,
       brokerSite,
       brokerSlots: onBroker.slots,
+      brokerAlone: needs.brokerAlone,
       dependencySite,
       dependencySlots: onDependencies.slots,
     };
