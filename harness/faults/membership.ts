@@ -1,14 +1,17 @@
+import { z } from 'zod';
 import { consumerNumber, defineFault } from './fault.ts';
 
 export const addConsumer = defineFault(
   'add-consumer',
   'Start one more replica. On Kafka the group rebalances',
-  {},
+  { hold: z.boolean().default(false).describe('true: the step is held until the new replica has subscribed') },
   {
     needs: () => ({ replicas: 1 }),
-    strike(stage) {
-      // The step is let go first: a rebalance waits for the consumer that is held there.
-      return Promise.resolve({ heal: async () => void (await stage.addReplica()) });
+    async strike(stage, settings) {
+      // By default the step is let go first: a rebalance waits for the consumer that is held there.
+      if (!settings.hold) return { heal: async () => void (await stage.addReplica()) };
+      await stage.addReplica();
+      return {};
     },
   },
 );

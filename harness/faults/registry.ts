@@ -1,8 +1,11 @@
 import { z } from 'zod';
+import { deleteSource } from './delete-source.ts';
 import type { Fault, Needs, Trigger } from './fault.ts';
 import { addConsumer, removeConsumer } from './membership.ts';
+import { memoryAlarm } from './memory-alarm.ts';
 import { bandwidth, blackHole, cut, halfOpen, latency, reset, slice, truncate } from './network.ts';
 import { replay } from './replay.ts';
+import { replayDeadLetters } from './replay-dead-letters.ts';
 import { republish, stall, twin } from './second-copy.ts';
 import { pauseBroker, restartBroker, restartDatabase } from './servers.ts';
 import { kill, pause, terminate } from './signals.ts';
@@ -23,6 +26,9 @@ const all = [
   restartBroker,
   pauseBroker,
   restartDatabase,
+  memoryAlarm,
+  replayDeadLetters,
+  deleteSource,
   cut,
   halfOpen,
   blackHole,
