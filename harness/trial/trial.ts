@@ -70,6 +70,8 @@ async function perform(rig: Rig, plan: TrialPlan): Promise<{ how: EndEvent['how'
   const { scenario, recorder, session, schedule, consumers, workload, ownProducer, landing, stopped } = rig;
   const begin = async (): Promise<void> => {
     if (scenario.seed.once) await landing.run('seed.once', fillSql(scenario.seed.once as string, rig.names));
+    // A power loss is to take messages, not the set-up.
+    if (scenario.losesPower) await Promise.all(rig.brokerSite.site.servers.map((server) => server.syncDisk()));
     schedule.startClock();
     await (ownProducer ? ownProducer.publish(await workload.announceAll()) : workload.publishAll());
   };

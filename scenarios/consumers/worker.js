@@ -2,6 +2,7 @@
 //   --handler NAME      one of handlers.js. Default: plain
 //   --ack WHEN          after the handler (the default), before it, or `timer`: two seconds after the delivery
 //   --on-error WHAT     retry (the default, after --retry-after MS), ack, reject or nothing
+//   --attempts N        rejects a message whose Nth attempt fails
 //   --ack-on-stop       on SIGTERM, acknowledges what it has in hand and exits
 //   --work MS           waits before each handler
 //   --migrate, --health-check, --forward   what it does besides: see handlers/
@@ -35,6 +36,7 @@ const inHand = new Set();
 async function answerFailure(delivery) {
   if (onError === 'ack' || onError === 'reject') return delivery[onError]();
   if (onError === 'nothing') return;
+  if (delivery.attempt >= Number(flags.attempts ?? Infinity)) return delivery.reject();
   await sleep(Number(flags['retry-after'] ?? 100));
   await delivery.retry();
 }

@@ -114,6 +114,8 @@ export class RabbitSession implements BrokerSession {
         else remains.state.push({ id, facts: { queue } });
       }
     }
+    // Puts them back, for whoever looks inside after a failure.
+    await this.reader.close();
     return remains;
   }
 

@@ -50,6 +50,9 @@ export const calls = {
     });
   },
 
+  /** No database, and no dedupe. */
+  'charge-only': (delivery) => charge(idOf(delivery)),
+
   async 'charge-after-commit'(delivery) {
     const id = idOf(delivery);
     if (await claim(pool, id)) await charge(id, id);

@@ -1,6 +1,8 @@
 // RabbitMQ through amqplib, which does not reconnect.
 //
-//   --prefetch N   how many unacknowledged messages the broker may send; 0 is no limit. Default: 10, or the concurrency
+//   --prefetch N       how many unacked messages the broker may send; 0 is no limit. Default: 10, or the concurrency
+//   --count-failures   a retry is a copy that carries the number of failures, so a redelivery is no further attempt
+//   --stop requeue     on SIGTERM, finish only what has begun, and let the broker have the rest back
 //   --multiple     each ack also covers every earlier delivery
 import { connect } from 'amqplib';
 import pLimit from 'p-limit';
@@ -34,12 +36,19 @@ export async function consume({ url, source, autoAck, concurrency, flags }, hand
   function toDelivery(message) {
     /** @param {() => void} send */
     const settle = (send) => Promise.resolve(autoAck ? undefined : send());
+    const failures = Number(message.properties.headers?.failures ?? 0);
+    async function retryAsCopy() {
+      const headers = { ...message.properties.headers, failures: failures + 1 };
+      channel.sendToQueue(source, message.content, { ...message.properties, headers });
+      await channel.waitForConfirms();
+      channel.ack(message);
+    }
     return {
       body: message.content.toString(),
       publishId: String(message.properties.messageId),
-      attempt: attemptOf(message),
+      attempt: 1 + (flags['count-failures'] ? failures : earlierDeliveries(message)),
       ack: () => settle(() => (flags.multiple ? ackUpTo(message) : channel.ack(message))),
-      retry: () => settle(() => channel.reject(message, true)),
+      retry: flags['count-failures'] ? retryAsCopy : () => settle(() => channel.reject(message, true)),
       reject: () => settle(() => channel.reject(message, false)),
       publish(queue, body) {
         channel.sendToQueue(queue, Buffer.from(body), { persistent: true });
@@ -48,6 +57,7 @@ export async function consume({ url, source, autoAck, concurrency, flags }, hand
     };
   }
 
+  let declining = false;
   const inTurn = pLimit(concurrency);
   /** @type {Set<Promise<void>>} */
   const taken = new Set();
@@ -56,15 +66,18 @@ export async function consume({ url, source, autoAck, concurrency, flags }, hand
     source,
     (message) => {
       if (!message) return giveUp('the broker cancelled the consumer');
-      const handling = inTurn(() => handle(toDelivery(message))).finally(() => taken.delete(handling));
+      const handling = inTurn(() => (declining ? undefined : handle(toDelivery(message)))).finally(() =>
+        taken.delete(handling),
+      );
       taken.add(handling);
     },
     { noAck: autoAck },
   );
 
-  // The usual graceful stop: take no more, finish what was prefetched, close.
+  // The usual graceful stop is to cancel, finish what was prefetched, and close.
   return async () => {
-    await channel.cancel(consumerTag);
+    declining = flags.stop === 'requeue';
+    if (!declining) await channel.cancel(consumerTag);
     await Promise.all(taken);
     stopping = true;
     await channel.close();
@@ -76,6 +89,6 @@ export async function consume({ url, source, autoAck, concurrency, flags }, hand
  * A quorum queue counts deliveries. A classic queue only says that there may have been one before.
  * @param {import('amqplib').ConsumeMessage} message
  */
-function attemptOf({ fields, properties }) {
-  return Number(properties.headers?.['x-delivery-count'] ?? fields.redelivered) + 1;
+function earlierDeliveries({ fields, properties }) {
+  return Number(properties.headers?.['x-delivery-count'] ?? fields.redelivered);
 }

@@ -1,0 +1,3 @@
+extends: ../consumers/_reference.yaml
+tags: [rabbitmq]
+broker: { kind: rabbitmq }
