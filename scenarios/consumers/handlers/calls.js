@@ -76,6 +76,13 @@ export const calls = {
 
   mail: (delivery) => once(idOf(delivery), () => mail(idOf(delivery))),
 
+  publish: (delivery) => delivery.publish(BROKER_OUTPUT, delivery.body),
+
+  async 'publish-and-grant'(delivery) {
+    await grant(pool, idOf(delivery));
+    await delivery.publish(BROKER_OUTPUT, delivery.body);
+  },
+
   async 'publish-if-new'(delivery) {
     if (await claim(pool, idOf(delivery))) await delivery.publish(BROKER_OUTPUT, delivery.body);
   },

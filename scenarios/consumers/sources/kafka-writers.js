@@ -1,17 +1,20 @@
 // What a Kafka consumer writes for a record, its outputs and its offset: one by one, or in a transaction.
+import { setTimeout as sleep } from 'node:timers/promises';
 import kafkajs from 'kafkajs';
 
 /**
  * @typedef {import('kafkajs').TopicPartitionOffset} Place where the consumed record is
  * @typedef {object} Writer
  * @property {(at: Place, topic: string, message: import('kafkajs').Message) => Promise<void>} publish
- * @property {(at: Place) => Promise<void>} commit
+ * @property {(at: Place, batch: import('kafkajs').EachBatchPayload) => Promise<void>} commit
  * @property {(at: Place) => Promise<void>} abandon takes back what can be taken back
  * @property {() => Promise<void>} close
  */
 
 /** @param {Place} at */
-const after = (at) => ({ ...at, offset: String(BigInt(at.offset) + 1n) });
+const after = ({ topic, partition, offset }) => ({
+  topics: [{ topic, partitions: [{ partition, offset: String(BigInt(offset) + 1n) }] }],
+});
 
 /**
  * @param {import('kafkajs').Kafka} kafka
@@ -22,17 +25,26 @@ const createProducer = (kafka, config) =>
 
 /**
  * @param {import('kafkajs').Kafka} kafka
- * @param {import('kafkajs').Consumer} consumer
  * @returns {Writer}
  */
-export function plainWriter(kafka, consumer) {
+export function plainWriter(kafka) {
   const producer = createProducer(kafka);
   return {
     async publish(_at, topic, message) {
       await producer.connect();
       await producer.send({ topic, messages: [message] });
     },
-    commit: (at) => consumer.commitOffsets([after(at)]),
+    // It outlasts a broken connection. What the broker refuses stays refused until the member has joined again.
+    async commit(at, batch) {
+      for (;;) {
+        try {
+          return await batch.commitOffsetsIfNecessary(after(at));
+        } catch (error) {
+          if (error instanceof kafkajs.KafkaJSProtocolError) throw error;
+          await sleep(100);
+        }
+      }
+    },
     abandon: () => Promise.resolve(),
     close: () => producer.disconnect(),
   };
@@ -65,7 +77,7 @@ export function transactionalWriter(kafka, group) {
     },
     async commit(at) {
       const transaction = await transactionFor(at);
-      await transaction.sendOffsets({ consumerGroupId: group, topics: [{ topic: at.topic, partitions: [after(at)] }] });
+      await transaction.sendOffsets({ consumerGroupId: group, ...after(at) });
       await transaction.commit();
     },
     // The next producer with this id aborts what this one left open, even if this one has been fenced.

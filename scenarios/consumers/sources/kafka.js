@@ -32,16 +32,18 @@ export async function consume({ url, source, group, autoAck, concurrency, flags 
     retry: { ...RETRY, restartOnFailure: () => Promise.resolve(false) },
   });
   consumer.on(consumer.events.CRASH, () => process.exit(1));
-  const writer = flags.transactional ? transactionalWriter(kafka, group) : plainWriter(kafka, consumer);
+  const writer = flags.transactional ? transactionalWriter(kafka, group) : plainWriter(kafka);
   /** @type {Map<string, number>} How often each record that is not done with has been tried. */
   const attempts = new Map();
   let acks = 0;
 
   /**
-   * @param {import('kafkajs').EachMessagePayload} payload
+   * @param {import('kafkajs').EachBatchPayload} payload
+   * @param {import('kafkajs').KafkaMessage} message
    * @returns {import('../source.js').Delivery}
    */
-  function deliveryOf({ topic, partition, message }) {
+  function deliveryOf(payload, message) {
+    const { topic, partition } = payload.batch;
     const at = { topic, partition, offset: message.offset };
     const publishId = `${topic}/${partition}/${message.offset}`;
     const body = String(message.value);
@@ -60,7 +62,7 @@ export async function consume({ url, source, group, autoAck, concurrency, flags 
     }
     async function ack() {
       if (autoAck || ++acks % Number(flags['commit-every'] ?? 1) !== 0) return;
-      await writer.commit(at).catch((error) => {
+      await writer.commit(at, payload).catch((error) => {
         console.error(`The commit failed: ${error}`);
         // A later commit makes up for a plain one, but nothing makes up for a transaction's records.
         if (flags.transactional) return seekBack();
@@ -71,28 +73,26 @@ export async function consume({ url, source, group, autoAck, concurrency, flags 
     return { body, publishId, attempt, ack, retry, reject, publish };
   }
 
-  /** @type {Set<Promise<void>>} */
-  const handling = new Set();
-  const topics = flags['retry-topic'] ? [source, flags['retry-topic']] : [source];
   await consumer.connect();
-  await consumer.subscribe({ topics, fromBeginning: true });
+  await consumer.subscribe({ topics: [source, flags['retry-topic'] ?? []].flat(), fromBeginning: true });
   await consumer.run({
     autoCommit: autoAck,
     partitionsConsumedConcurrently: concurrency,
-    async eachMessage(payload) {
-      const beat = flags.heartbeat && setInterval(() => void payload.heartbeat().catch(() => {}), POLL_MS);
-      const handled = handle(deliveryOf(payload)).finally(() => {
-        clearInterval(beat);
-        handling.delete(handled);
-      });
-      handling.add(handled);
-      if (!flags['no-await']) await handled;
+    // Only a batch's own commit still works while the consumer stops, and gives up on a coordinator that has moved.
+    eachBatchAutoResolve: false,
+    async eachBatch(payload) {
+      for (const message of payload.batch.messages) {
+        if (!payload.isRunning() || payload.isStale()) return;
+        const beat = flags.heartbeat && setInterval(() => void payload.heartbeat().catch(() => {}), POLL_MS);
+        const handled = handle(deliveryOf(payload, message)).finally(() => clearInterval(beat));
+        if (!flags['no-await']) await handled;
+        if (!payload.isStale()) payload.resolveOffset(message.offset);
+        await payload.heartbeat();
+      }
     },
   });
   return async () => {
-    // Once it is told to stop, kafkajs drops commits, so the handlers finish first.
-    consumer.pause(topics.map((topic) => ({ topic })));
-    await Promise.allSettled(handling);
-    await Promise.all([consumer.disconnect(), writer.close()]);
+    await consumer.disconnect();
+    await writer.close();
   };
 }

@@ -1,0 +1,3 @@
+extends: ../consumers/_reference.yaml
+broker: { kind: kafka }
+tags: [kafka]
