@@ -13,6 +13,8 @@ export default defineConfig({
           hookTimeout: 600_000,
         },
       },
+      // Needs Chromium, so .ci/run runs it and `npm test` does not.
+      { test: { name: 'browser', include: ['tests/browser/**/*.test.ts'], testTimeout: 120_000 } },
     ],
     maxWorkers: 2,
   },
