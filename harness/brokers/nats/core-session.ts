@@ -60,8 +60,12 @@ export class CoreSession<S extends Settings = Settings> implements BrokerSession
     return this.read((reader) => reader.idsOn(name));
   }
 
-  finalRead(): Promise<Remains> {
-    return Promise.resolve({ owed: [], deadLetters: [], state: [] });
+  async finalRead(): Promise<Remains> {
+    const reasons = [...this.ledger.lines].map(async (line) => {
+      const closed = await this.lines.whyClosed(line);
+      return closed === undefined ? [] : { facts: { by: line.by, closed } };
+    });
+    return { owed: [], deadLetters: [], state: (await Promise.all(reasons)).flat() };
   }
 
   async close(): Promise<void> {

@@ -1,9 +1,10 @@
 import type { RunningService } from '../../runtime/runtime.ts';
 import type { Address } from '../../runtime/service.ts';
 import type { Broker, BrokerAdmin, SessionContext } from '../broker.ts';
+import { flush } from './connection.ts';
 import { CoreSession } from './core-session.ts';
 import { JetStreamSession } from './jetstream-session.ts';
-import { Nodes, persist } from './nodes.ts';
+import { Nodes, persist, REQUEST_TIMEOUT_MS } from './nodes.ts';
 import { natsServices, nodeCount } from './service.ts';
 import type { JetStreamSettings, NatsSettings, Settings } from './settings.ts';
 import { streamName } from './streams.ts';
@@ -71,7 +72,7 @@ async function connectAdmin<S extends Settings>(
       const ready = (node: RunningService): Promise<unknown> =>
         persist(async () => {
           await nodes.monitor(node, 'healthz');
-          await (await nodes.connection(node)).flush();
+          await flush(await nodes.connection(node), REQUEST_TIMEOUT_MS);
         });
       await Promise.all(services.map(ready));
     },

@@ -96,10 +96,11 @@ export class JetStreamSession extends CoreSession<JetStreamSettings> {
       const streams = new Set([this.declared.stream, ...consumers.map(({ record }) => record.stream)]);
       const states = await Promise.all([...streams].map((stream) => reader.streamState(stream)));
       states.push(...consumers.map(({ info }) => consumerState(info)));
+      const givenUp = await Promise.all(consumers.map(({ record }) => reader.givenUp(record)));
       return {
         owed: [...new Set(owed.flat())],
         deadLetters: await reader.deadLetters(this.settings.deadLetters),
-        state: states.flatMap((facts) => (facts ? { facts } : [])),
+        state: [...states.flatMap((facts) => (facts ? { facts } : [])), ...givenUp.flat()],
       };
     });
   }
@@ -162,6 +163,8 @@ export class JetStreamSession extends CoreSession<JetStreamSettings> {
     const { stream, consumer, stream_seq, deliveries } = message.json<Advisory>();
     const record = this.ledger.find({ stream, consumer });
     const facts = { advisory: advisoryEvent(message.subject), stream_seq, deliveries };
-    if (record) this.context.note('advisory', facts, record.idsAt(stream_seq));
+    if (!record) return;
+    record.givenUp.add(stream_seq);
+    this.context.note('advisory', facts, record.idsAt(stream_seq));
   };
 }

@@ -16,6 +16,8 @@ export class ConsumerRecord implements ConsumerName {
   config: Partial<ConsumerConfig> = {};
   /** By stream sequence. */
   readonly delivered = new Map<number, Delivered>();
+  /** The stream sequences that an advisory has named. */
+  readonly givenUp = new Set<number>();
   /** The processes that have read from it. */
   readonly users = new Set<string>();
   private readonly unacked = new Set<number>();

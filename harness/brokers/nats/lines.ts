@@ -7,9 +7,15 @@ import type { Nodes } from './nodes.ts';
 /** Reached only when a network fault keeps bytes from the server. */
 const LONGEST_WAIT_MS = 5000;
 
+interface ConnectionInfo {
+  in_msgs: number;
+  out_msgs: number;
+  reason?: string;
+}
+
 interface Connz {
   server_id: string;
-  connections?: { in_msgs: number; out_msgs: number }[];
+  connections?: ConnectionInfo[];
 }
 
 interface Subsz {
@@ -26,8 +32,7 @@ export class Lines {
   async messagesArrived(line: Line): Promise<void> {
     const { sent } = line;
     if (sent === (this.arrived.get(line) ?? 0)) return;
-    if (await eventually(async () => ((await this.counts(line))?.in_msgs ?? sent) >= sent))
-      this.arrived.set(line, sent);
+    if (await eventually(async () => ((await this.info(line))?.in_msgs ?? sent) >= sent)) this.arrived.set(line, sent);
   }
 
   async subscriptionsArrived(line: Line): Promise<void> {
@@ -46,12 +51,17 @@ export class Lines {
 
   /** Whether the tap has read all that the server has sent so far. It has not while it holds a delivery. */
   async allRead(line: Line, waitMs: number): Promise<boolean> {
-    const sent = (await this.counts(line))?.out_msgs ?? 0;
+    const sent = (await this.info(line))?.out_msgs ?? 0;
     return eventually(() => Promise.resolve(line.received >= sent), waitMs);
   }
 
-  private async counts(line: Line): Promise<{ in_msgs: number; out_msgs: number } | undefined> {
-    return (await this.look<Connz>(line, `connz?cid=${line.server?.clientId}`))?.connections?.[0];
+  /** In the server's words. It does not tell a slow consumer why it drops it. */
+  async whyClosed(line: Line): Promise<string | undefined> {
+    return (await this.info(line, 'closed'))?.reason;
+  }
+
+  private async info(line: Line, state = 'open'): Promise<ConnectionInfo | undefined> {
+    return (await this.look<Connz>(line, `connz?cid=${line.server?.clientId}&state=${state}`))?.connections?.[0];
   }
 
   private async subscriptions(line: Line): Promise<string[]> {

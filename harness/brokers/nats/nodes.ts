@@ -3,14 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, NatsError, type JetStreamManager, type Msg, type NatsConnection } from 'nats';
 import type { RunningService } from '../../runtime/runtime.ts';
 import { Redial } from '../redial.ts';
+import { isOpen } from './connection.ts';
 import type { Settings } from './settings.ts';
 import { advisorySubject, GIVEN_UP } from './subjects.ts';
 
 export const REQUEST_TIMEOUT_MS = 3000;
 /** Several elections, on a busy machine. */
 const PATIENCE_MS = 60_000;
-
-export const isOpen = (nc: NatsConnection): boolean => !nc.isClosed();
 
 export class Nodes {
   /** Told of each message that a consumer has given up. */

@@ -2,7 +2,7 @@ import { connect, ErrorCode, headers, NatsError, type NatsConnection } from 'nat
 import type { Address } from '../../runtime/service.ts';
 import type { Outgoing, Producer, ProducerOptions, Sent } from '../broker.ts';
 import { Redial } from '../redial.ts';
-import { isOpen } from './nodes.ts';
+import { flush, isOpen } from './connection.ts';
 import type { Settings } from './settings.ts';
 
 /** Errors that say that the message is not stored. */
@@ -74,14 +74,4 @@ export class NatsProducer implements Producer {
     if (options.confirm) await flush(nc, options.timeoutMs);
     return { outcome: 'confirmed' };
   }
-}
-
-function flush(nc: NatsConnection, timeoutMs: number): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error('TIMEOUT')), timeoutMs).unref();
-    void nc
-      .flush()
-      .then(resolve, reject)
-      .finally(() => clearTimeout(timer));
-  });
 }

@@ -62,6 +62,14 @@ export class StoreReader {
     return letters;
   }
 
+  /** For each message that the consumer has given up, whether the stream still has it. */
+  async givenUp(record: ConsumerRecord): Promise<Remains['state']> {
+    const seqs = [...record.givenUp];
+    const stored = new Set<number>();
+    for await (const { seq } of storedAt(this.jsm, record.stream, seqs)) stored.add(seq);
+    return seqs.flatMap((seq) => record.idsAt(seq).map((id) => ({ id, facts: { stored: stored.has(seq) } })));
+  }
+
   async streamState(stream: string): Promise<Facts | undefined> {
     const state = (await ifFound(this.jsm.streams.info(stream)))?.state;
     return state && { stream, messages: state.messages, first_seq: state.first_seq, last_seq: state.last_seq };

@@ -1,5 +1,6 @@
 // JetStream, on the durable `group`, pull or push as it was declared.
 //   --stream NAME      where the stream is not named after the source
+//   --declare STORAGE  makes the stream, in memory or file, if it is not there
 //   --durable NAME     makes a durable of its own
 //   --ephemeral        makes a new consumer at each start
 //   --start-seq N      where a consumer that it makes begins
@@ -45,8 +46,10 @@ export async function consume(options, handle) {
  * @param {import('../source.js').SourceOptions} options
  */
 async function findConsumer(nc, { source, group, autoAck, flags }) {
-  const { consumers } = await nc.jetstreamManager({ checkAPI: false });
+  const { streams, consumers } = await nc.jetstreamManager({ checkAPI: false });
   const stream = flags.stream ?? source.replaceAll('.', '_');
+  const storage = /** @type {import('nats').StorageType | undefined} */ (flags.declare);
+  if (storage) await streams.add({ name: stream, subjects: [source], storage });
   // An ack policy cannot be changed, so doing without acks takes a durable of its own.
   const durable = flags.durable ?? (autoAck ? `${group}-no-ack` : undefined);
   if (!durable && !flags.ephemeral) return consumers.info(stream, group);

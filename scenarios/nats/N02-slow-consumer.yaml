@@ -1,0 +1,20 @@
+extends: ../consumers/_reference.yaml
+name: The subscriber's socket stalls
+tags: [N2, nats]
+broker: { kind: nats, server: { max_pending: 4000000 } }
+messages:
+  # Enough to fill the sockets' own buffers first.
+  count: 30
+  command: printf '{"id":"%s","padding":"%900000s"}' ${message.id} ''
+faults:
+  - { before: deliver, message: 1, do: hold, for: 4s }
+variants:
+  - name: core NATS
+    description: Past max_pending the server drops the subscriber, with all that it had not sent yet.
+    observe:
+      - { that: the server dropped a slow consumer, where: { type: state, closed: Slow Consumer (Pending Bytes) } }
+    expect: [lost]
+  - name: JetStream pull
+    description: The server sends only what was asked for, and the rest waits in the stream.
+    fixes: core NATS
+    broker: { kind: jetstream }
