@@ -15,6 +15,10 @@ export default defineConfig({
       },
       // Needs Chromium, so .ci/run runs it and `npm test` does not.
       { test: { name: 'browser', include: ['tests/browser/**/*.test.ts'], testTimeout: 120_000 } },
+      {
+        // These need a Docker engine whatever the runtime, so `npm test` leaves them to CI.
+        test: { name: 'engine', include: ['tests/engine/**/*.test.ts'], testTimeout: 600_000, hookTimeout: 600_000 },
+      },
     ],
     maxWorkers: 2,
   },

@@ -26,19 +26,36 @@ interface Image {
   changes?: string[];
 }
 
-const TOOLS = 'sh bash env basename cat chmod cut df dirname expr grep id ls mkdir ps readlink rm sed sleep tr uname';
+const TOOLS =
+  'sh bash env basename cat chmod cut df dirname expr grep id ls mkdir ps readlink rm sed sleep tr uname wget';
 const PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
+const TOXIPROXY_CLI = {
+  name: 'toxiproxy-cli',
+  version: toxiproxyProgram.version,
+  recipe: { go: `github.com/Shopify/toxiproxy/v2/cmd/cli@v${toxiproxyProgram.version}` },
+  paths: { cli: { native: 'bin/cli' } },
+};
+
 async function describeImages(): Promise<Image[]> {
-  const programs = [toxiproxyProgram, nats(), redis(), postgresService.program, rabbitmq(), kafka()];
-  const [toxiproxyAt, natsAt, redisAt, postgresAt, rabbitmqAt, kafkaAt] = (await Promise.all(
+  const programs = [toxiproxyProgram, TOXIPROXY_CLI, nats(), redis(), postgresService.program, rabbitmq(), kafka()];
+  const [toxiproxyAt, cliAt, natsAt, redisAt, postgresAt, rabbitmqAt, kafkaAt] = (await Promise.all(
     programs.map((program) => install(program, console.log)),
-  )) as [string, string, string, string, string, string];
+  )) as [string, string, string, string, string, string, string];
   const javaHome = dirname(dirname(fs.realpathSync(join(kafkaAt, 'bin/java'))));
   const javaSettings = fs.readdirSync('/etc').filter((name) => name.startsWith('java-'));
   return [
-    { name: toxiproxyProgram.image, contents: [toxiproxyAt], links: { '/toxiproxy': `${toxiproxyAt}/bin/server` } },
-    { name: nats().image, contents: [natsAt], links: { '/nats-server': `${natsAt}/bin/nats-server` } },
+    {
+      name: toxiproxyProgram.image,
+      contents: [toxiproxyAt, cliAt],
+      links: { '/toxiproxy': `${toxiproxyAt}/bin/server`, '/toxiproxy-cli': `${cliAt}/bin/cli` },
+    },
+    {
+      name: nats().image,
+      contents: [natsAt],
+      links: { '/usr/local/bin': `${natsAt}/bin` },
+      user: { name: 'nobody', id: 65534, owns: '/var/empty' },
+    },
     {
       name: redis().image,
       contents: [redisAt],

@@ -7,7 +7,10 @@ export { checkHistory as check } from './check/stored.ts';
 export type * from './history/result.ts';
 export { InputError } from './input-error.ts';
 
-export type RunOptions = Pick<AllOptions, 'out' | 'runtime' | 'repeat' | 'seed' | 'jobs' | 'signal' | 'onScenario'>;
+export type RunOptions = Pick<
+  AllOptions,
+  'out' | 'runtime' | 'attach' | 'repeat' | 'seed' | 'jobs' | 'signal' | 'onScenario'
+>;
 
 /** Rejects with an InputError for a bad file. A failed scenario is in the result, and no error. */
 export async function run(filesOrFolders: string | string[], options: RunOptions = {}): Promise<RunResult> {

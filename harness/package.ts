@@ -9,3 +9,4 @@ const ROOT = dirname(require.resolve('ackproof/package.json'));
 
 export const TOUR = join(ROOT, 'scenarios', 'tour');
 export const SCHEMA_FILE = join(ROOT, 'dist', 'scenario.schema.json');
+export const COMPOSE_FILE = join(ROOT, 'compose', 'compose.yaml');

@@ -46,6 +46,8 @@ export interface BrokerAdmin<Settings extends CommonSettings = CommonSettings> {
   open(settings: Settings, context: SessionContext): Promise<BrokerSession>;
   /** After nodes were started again or resumed: waits until they do useful work. */
   recovered(): Promise<void>;
+  /** Whether it holds nothing that an exclusive trial would remove. */
+  isEmpty(): Promise<boolean>;
   close(): Promise<void>;
 }
 

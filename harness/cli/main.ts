@@ -39,6 +39,7 @@ const withLab = (command: Command): Command =>
         .choices(['auto', 'containers', 'native'])
         .default('auto'),
     )
+    .addOption(new Option('--attach', 'use the servers of the standing lab in compose/').conflicts('runtime'))
     .option('--seed <n>', 'for whatever is random (default: a new one)', whole(0, 2 ** 32 - 1))
     .option('--jobs <n>', 'how many trials run at once (default: by the number of cores)', whole(1, 32));
 
@@ -93,6 +94,11 @@ program
   .argument('<out>', 'an out folder, or one history')
   .argument('<message>', 'its id, or its place in publish order')
   .action(exitWith(async (out: string, message: string) => (await import('./trace.ts')).trace(out, message)));
+
+program
+  .command('doctor')
+  .description('say what this machine can run, and how to mend what it cannot')
+  .action(exitWith(async () => (await import('./doctor.ts')).doctor()));
 
 program
   .command('init')

@@ -2,7 +2,8 @@ import type { Method, RunOptions } from '../explore/run.ts';
 import type { Scenario } from '../scenario/schema.ts';
 import { select, type Selection } from './select.ts';
 
-export interface RunFlags extends Selection, Pick<RunOptions, 'runtime' | 'repeat' | 'seed' | 'jobs' | 'shard'> {
+export interface RunFlags
+  extends Selection, Pick<RunOptions, 'runtime' | 'attach' | 'repeat' | 'seed' | 'jobs' | 'shard'> {
   out: string;
   baseline?: string;
   pauseOnFailure?: boolean;

@@ -10,20 +10,17 @@ import { writeResult } from '../history/result-file.ts';
 import { RESULT_VERSION, type RunResult, type ScenarioResult } from '../history/result.ts';
 import { InputError } from '../input-error.ts';
 import { VERSION } from '../package.ts';
-import type { RuntimeOptions } from '../runtime/runtime.ts';
 import type { Scenario } from '../scenario/schema.ts';
-import { Lab } from '../trial/lab/lab.ts';
+import { Lab, type LabOptions } from '../trial/lab/lab.ts';
 import { Audit, type RunContext } from './audit.ts';
 import { ScenarioFolder } from './out-folder.ts';
 import { auditScenario } from './scenario.ts';
 
 export interface RunOptions
-  extends Partial<RuntimeOptions>, Partial<Pick<RunContext, 'repeat' | 'shard' | 'inspect' | 'onTrial'>> {
+  extends Partial<LabOptions>, Partial<Pick<RunContext, 'repeat' | 'shard' | 'inspect' | 'onTrial'>> {
   /** Default: `ackproof-report`. */
   out?: string;
   seed?: number;
-  /** How many trials run at once. */
-  jobs?: number;
   /** An earlier result, for the reports to compare this one with. */
   baseline?: RunResult;
   /** Ends the run early. The result then has what was finished, and says that it is partial. */

@@ -40,7 +40,7 @@ export const pause = defineFault(
   {
     async strike(stage, settings, held) {
       const worker = await stage.replica(settings.consumer, held).worker();
-      worker.signal('SIGSTOP', settings.aim);
+      await worker.signal('SIGSTOP', settings.aim);
       return { target: worker.name, heal: () => worker.signal('SIGCONT', 'tree') };
     },
   },

@@ -15,7 +15,7 @@ export const AIMS = ['tree', 'main', 'child'] as const satisfies Aim[];
 /** One start of a user's command. */
 export interface Worker {
   readonly name: string;
-  signal(signal: NodeJS.Signals, aim: Aim): void;
+  signal(signal: NodeJS.Signals, aim: Aim): Promise<void>;
   /** Resolves when it has done all that it will do without further input. */
   settle(): Promise<void>;
   /** Resolves when it has also had the time that a handler was seen to take between two steps. */

@@ -1,4 +1,5 @@
 import type { Server } from 'node:net';
+import type { ProcessTree } from './process-tree.ts';
 import type { Command } from './service.ts';
 
 /** Where one client process lives: the harness's own network, or a sandbox that holds nothing but its taps. */
@@ -7,6 +8,12 @@ export interface Network {
   listen(port: number): Promise<Server>;
   /** The command that runs `command` in there, as the same process (no fork in between) and the same user. */
   enter(command: Command): Command;
+}
+
+/** Where a consumer that is a container image lives. */
+export interface ImageNetwork extends Pick<Network, 'listen'> {
+  /** Runs a new container of the image: a shell script in it, or else its own entry point. */
+  start(script: string | undefined, env: Record<string, string>, onOutput: (line: string) => void): ProcessTree;
 }
 
 export interface SandboxRules {

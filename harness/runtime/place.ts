@@ -1,7 +1,7 @@
 // The parts of a `Place` that do not depend on the runtime.
 import type { Cleanup } from './cleanup.ts';
 import { reservePorts } from './ports.ts';
-import type { Program, Service } from './service.ts';
+import type { Command, Program, Service } from './service.ts';
 
 export type PortTable = (service: string, port: string) => number;
 
@@ -26,4 +26,9 @@ export function pathOf(program: Program, name: string): Program['paths'][string]
   const path = program.paths[name];
   if (!path) throw new Error(`${program.name} has no path named "${name}"`);
   return path;
+}
+
+/** A health check, for an image that has bash. */
+export function takesConnections(port: number): Command {
+  return ['bash', '-c', `: </dev/tcp/127.0.0.1/${port}`];
 }

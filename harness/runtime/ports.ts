@@ -44,7 +44,7 @@ async function isFree(port: number): Promise<boolean> {
   return server !== undefined;
 }
 
-function listenIfFree(port: number): Promise<Server | undefined> {
+export function listenIfFree(port: number): Promise<Server | undefined> {
   return new Promise((resolve, reject) => {
     const server = createServer((socket) => socket.destroy()).unref();
     server.on('error', (error: NodeJS.ErrnoException) =>

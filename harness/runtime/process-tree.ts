@@ -30,8 +30,8 @@ export interface ProcessTree {
   /** How the first process ended: `code 0`, `SIGKILL`. Others may live on. */
   readonly exited: Promise<string>;
   pids(): number[];
-  /** False if there was no such process. */
-  signal(signal: NodeJS.Signals, aim?: Aim): boolean;
+  /** False if there was no such process. For a container, it takes a while. */
+  signal(signal: NodeJS.Signals, aim?: Aim): boolean | Promise<boolean>;
   /** Whether any thread is runnable or waits for the disk. Undefined where that cannot be told. */
   busy(): boolean | undefined;
   /** Resolves once every process has ended, and the output is read. */
@@ -90,10 +90,7 @@ export function startTree([executable, ...args]: Command, options: TreeOptions):
     pids: () => family.living().map((member) => member.pid),
     signal(signal, aim = 'tree') {
       if (aim === 'tree') return family.signal(signal);
-      const living = family.living();
-      const main = living.filter((member) => member.pid === pid).flatMap((leader) => unwrap(leader, living));
-      const below = new Set(main.flatMap((program) => descendants(program, living)));
-      const targets = aim === 'main' ? main : living.filter((member) => below.has(member)).slice(-1);
+      const targets = aimedAt(aim, pid, family.living());
       for (const target of targets) send(target.pid, signal);
       return targets.length > 0;
     },
@@ -114,10 +111,17 @@ export async function runToEnd(command: Command, options: Omit<TreeOptions, 'onO
   return output.text();
 }
 
-/** The programs that a `sh -c` runs, or the process itself if it is anything else. */
+export function aimedAt(aim: 'main' | 'child', leader: number, living: ProcessInfo[]): ProcessInfo[] {
+  const main = living.filter(({ pid }) => pid === leader).flatMap((first) => unwrap(first, living));
+  const below = new Set(main.flatMap((program) => descendants(program, living)));
+  return aim === 'main' ? main : living.filter((member) => below.has(member)).slice(-1);
+}
+
+/** The programs that a `sh -c` or a container's init runs, or the process itself if it is anything else. */
 function unwrap(member: ProcessInfo, living: ProcessInfo[]): ProcessInfo[] {
   const [program = '', flag] = argumentsOf(member.pid);
-  const children = SHELLS.has(basename(program)) && flag === '-c' ? childrenOf(member, living) : [];
+  const wraps = basename(program) === 'docker-init' || (SHELLS.has(basename(program)) && flag === '-c');
+  const children = wraps ? childrenOf(member, living) : [];
   return children.length > 0 ? children.flatMap((child) => unwrap(child, living)) : [member];
 }
 

@@ -35,6 +35,8 @@ export interface Place {
   dataDir: string;
   /** Where the plan's `files` are put. */
   configDir: string;
+  /** A password that the services of its group share, and nobody else knows. */
+  secret: string;
   /** The address to listen on. */
   bindHost: string;
   /** The number of one of its ports. It never changes, and a published port has the same one on 127.0.0.1. */
@@ -65,6 +67,8 @@ export interface Service {
   ready: RegExp;
   /** For a server that prints that line too early: whether it answers. Asked until it does. */
   probe?: (address: (port: string) => Address) => Promise<boolean>;
+  /** For compose/: succeeds in its image once it is ready. Default: bash connects to its first published port. */
+  healthCheck?: (place: Place) => Command;
   /** Set if `format` writes nothing that depends on the place, so that a copy of an earlier result will do. */
   formatIsPortable?: boolean;
   /** The signal for a graceful stop. Default: SIGTERM. */

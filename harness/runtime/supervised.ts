@@ -9,6 +9,8 @@ import type { Address, Command, Place, Service } from './service.ts';
 export interface Launch {
   /** How it ended, once all of it has and its output is read. */
   ended: Promise<string>;
+  /** In place of the ready line, for a server that was running before anybody read its output. */
+  ready?: Promise<void>;
   signal(signal: NodeJS.Signals): Promise<void>;
   kill(): Promise<void>;
   pause(): Promise<void>;
@@ -129,11 +131,10 @@ export class Supervised implements RunningService {
     const launch = await this.newest;
     const waiting = new AbortController();
     const failure = await Promise.race([
-      saidReady.then(() => this.probeUntilItAnswers(waiting.signal)),
+      (launch.ready ?? saidReady).then(() => this.probeUntilItAnswers(waiting.signal)),
       launch.ended.then((how) => `ended before it was ready (${how})`),
       sleep(READY_WITHIN_MS, `was not ready after ${READY_WITHIN_MS / 1000} s`, { signal: waiting.signal }),
-    ]);
-    waiting.abort();
+    ]).finally(() => waiting.abort());
     if (failure) {
       await launch.kill();
       throw new Error(`${name} ${failure}:\n${output.text()}`);

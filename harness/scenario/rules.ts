@@ -86,7 +86,10 @@ export function* ruleProblems(scenario: Settings): Generator<Problem> {
       yield { path: ['effects', index, 'name'], says: `another effect is also named "${name}"` };
     }
   }
-  const { messages } = scenario;
+  const { messages, consumer } = scenario;
+  if (!consumer.command && !consumer.image) yield { path: ['consumer'], says: 'needs a command or an image' };
+  if (consumer.image && consumer.allow.length > 0)
+    yield { path: ['consumer', 'allow'], says: 'works only for a command on this machine, and not for an image' };
   if (messages.body !== undefined && messages.command)
     yield { path: ['messages', 'command'], says: 'use either body or command' };
   if (messages.key !== undefined && messages.keys) yield { path: ['messages', 'keys'], says: 'use either key or keys' };

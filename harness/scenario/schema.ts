@@ -82,7 +82,12 @@ const producer = z.strictObject({
 });
 
 const consumer = z.strictObject({
-  command: command.describe('Run by the shell'),
+  command: command.optional().describe('Run by the shell; with an image, by the shell in it'),
+  image: z
+    .string()
+    .regex(/^\w[\w./:@-]*$/, 'must be the name of an image')
+    .optional()
+    .describe('A container image. Without a command, its own entry point is run'),
   cwd: z.string().default('.').describe('Relative to this file'),
   replicas: z.int().min(1).max(LIMITS.replicas).default(1).describe('How many run at once'),
   env: env.describe('Its variables. It inherits only what finds its programs, such as PATH'),

@@ -181,7 +181,7 @@ export class Rig implements Venue, Watching {
     const session = await this.brokerSite.admin.open(scenario.broker as CommonSettings, {
       findIds: this.ids.find,
       outputs: scenario.effects.flatMap(({ output }) => output?.to ?? []),
-      exclusive: this.brokerAlone,
+      exclusive: this.brokerAlone && !this.brokerSite.inhabited,
       note: (note, facts, ids) => recorder.record({ type: 'note', note, facts, ids }),
     });
     this.defer(() => session.close());

@@ -1,7 +1,6 @@
 // Gives each client of a trial its network, its taps, and the placeholders that lead to them.
 import type { CommonSettings } from '../brokers/broker.ts';
 import type { Link } from '../faults/stage.ts';
-import type { Network } from '../runtime/network.ts';
 import { hostNetwork } from '../runtime/sandbox/host.ts';
 import type { Address } from '../runtime/service.ts';
 import { urlValues, type Values } from '../scenario/placeholders.ts';
@@ -58,7 +57,7 @@ function placeholders(rig: Rig, place: number): Values {
   ) as Values;
 }
 
-async function seat(rig: Rig, place: number, network: Network, doors: Door[]): Promise<Seat> {
+async function seat(rig: Rig, place: number, network: Seat['network'], doors: Door[]): Promise<Seat> {
   const made = new Seat(network, () => placeholders(rig, place), rig);
   rig.defer(() => made.close());
   await made.open(doors);
@@ -70,12 +69,16 @@ export const seatHarnessProducer = (rig: Rig, place: number): Promise<Seat> =>
 
 /** For a command of the user's, which gets a sandbox. */
 export async function seatCommand(rig: Rig, place: number, link: 'broker' | 'producer'): Promise<Seat> {
+  const doors = [...brokerDoors(rig, place, link), ...dependencyDoors(rig, place)];
+  const { image } = rig.scenario.consumer;
+  if (image && link === 'broker') {
+    const relay = await (await rig.lab.imageNetworks()).borrow(image);
+    rig.defer(() => relay.giveBack());
+    return seat(rig, place, relay.network, doors);
+  }
   const borrowed = await rig.lab.sandbox();
   rig.defer(() => borrowed.giveBack());
-  const made = await seat(rig, place, borrowed.sandbox, [
-    ...brokerDoors(rig, place, link),
-    ...dependencyDoors(rig, place),
-  ]);
+  const made = await seat(rig, place, borrowed.sandbox, doors);
   const lastLook = await borrowed.sandbox.guard({
     allow: rig.scenario.consumer.allow,
     pids: () => made.client?.pids() ?? [],

@@ -12,6 +12,7 @@ export function toxiproxyService(routes: number): Service {
     published: ports,
     ready: /Starting Toxiproxy HTTP server/,
     probe: (address) => answers(address('api')),
+    healthCheck: (place) => ['/toxiproxy-cli', '--host', `http://127.0.0.1:${place.port('api')}`, 'list'],
     plan: (place) => ({
       // The quietest level that has the ready line.
       env: { LOG_LEVEL: 'info' },

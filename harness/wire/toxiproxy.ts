@@ -20,10 +20,9 @@ export class Route {
   ) {}
 
   static async open(toxiproxy: RunningService, index: number, upstream: Address): Promise<Route> {
-    const api = toxiproxy.address('api');
     const name = `route${index}`;
     const proxy = await ask(
-      new Toxiproxy(`http://${api.host}:${api.port}`).createProxy({
+      clientOf(toxiproxy).createProxy({
         name,
         listen: `${toxiproxy.place.bindHost}:${toxiproxy.place.port(name)}`,
         upstream: `${upstream.host}:${upstream.port}`,
@@ -60,4 +59,16 @@ export class Route {
   async close(): Promise<void> {
     await ask(this.proxy.remove());
   }
+}
+
+/** Removes the routes that a run which was killed has left in a standing Toxiproxy. Other proxies are not ours. */
+export async function removeRoutes(toxiproxy: RunningService): Promise<void> {
+  const proxies = Object.values(await ask(clientOf(toxiproxy).getAll()));
+  const routes = proxies.filter(({ name }) => toxiproxy.service.ports.includes(name));
+  await Promise.all(routes.map((route) => ask(route.remove())));
+}
+
+function clientOf(toxiproxy: RunningService): Toxiproxy {
+  const { host, port } = toxiproxy.address('api');
+  return new Toxiproxy(`http://${host}:${port}`);
 }

@@ -76,6 +76,7 @@ async function connectAdmin<S extends Settings>(
         });
       await Promise.all(services.map(ready));
     },
+    isEmpty: () => nodes.insist(async (jsm) => (await jsm.getAccountInfo()).streams === 0),
     close: () => nodes.close(),
   };
   await admin.recovered();

@@ -19,6 +19,7 @@ export function natsServices(settings: Settings, losesPower: boolean): Service[]
       command: [place.path('nats-server'), '--config', `${place.configDir}/nats.conf`],
     }),
     ready: /Server is ready/,
+    healthCheck: (place) => ['wget', '-q', '-O', '-', `http://127.0.0.1:${place.port('monitor')}/healthz`],
     losesPower,
   }));
 }

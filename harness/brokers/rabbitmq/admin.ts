@@ -39,6 +39,11 @@ export class RabbitAdmin implements BrokerAdmin<RabbitSettings> {
     if (!works) throw cause;
   }
 
+  async isEmpty(): Promise<boolean> {
+    const { queues, exchanges } = await this.cluster.ask('names');
+    return queues.length === 0 && exchanges.every((name) => name === '' || name.startsWith('amq.'));
+  }
+
   close(): Promise<void> {
     return this.cluster.close();
   }

@@ -1,5 +1,5 @@
 // How RabbitMQ's nodes are started, under either runtime.
-import { randomUUID } from 'node:crypto';
+import { takesConnections } from '../../runtime/place.ts';
 import type { Place, Plan, Service } from '../../runtime/service.ts';
 import { INSPECTOR_READY, INSPECTOR_SCRIPT } from './inspector-script.ts';
 import { program } from './program.ts';
@@ -13,20 +13,19 @@ export function serverSettings({ user, password, nodes, version, config }: Rabbi
 
 export function rabbitmqServices(settings: ServerSettings, losesPower: boolean): Service[] {
   const names = Array.from({ length: settings.nodes }, (_, index) => `rabbitmq-${index + 1}`);
-  // Whoever knows the cookie can run code in the nodes.
-  const cookie = randomUUID();
   return names.map((name) => ({
     name,
     program: program(settings.version),
     ports: ['amqp', 'inspector', 'distribution', 'epmd'],
     published: ['amqp', 'inspector'],
     ready: new RegExp(INSPECTOR_READY),
+    healthCheck: (place) => takesConnections(place.port('inspector')),
     losesPower,
-    plan: (place) => plan(place, name, names, cookie, settings),
+    plan: (place) => plan(place, name, names, settings),
   }));
 }
 
-function plan(place: Place, name: string, names: string[], cookie: string, settings: ServerSettings): Plan {
+function plan(place: Place, name: string, names: string[], settings: ServerSettings): Plan {
   const nodeName = (service: string): string =>
     `${service}@${place.addressOf(service, 'distribution').host.replace('127.0.0.1', 'localhost')}`;
   const peers = names.map((peer, index) => [`cluster_formation.classic_config.nodes.${index + 1}`, nodeName(peer)]);
@@ -46,7 +45,8 @@ function plan(place: Place, name: string, names: string[], cookie: string, setti
     env: {
       HOME: place.dataDir,
       RABBITMQ_NODENAME: nodeName(name),
-      RABBITMQ_ERLANG_COOKIE: cookie,
+      // Whoever knows the cookie can run code in the nodes.
+      RABBITMQ_ERLANG_COOKIE: place.secret,
       RABBITMQ_DIST_PORT: String(place.port('distribution')),
       RABBITMQ_MNESIA_BASE: `${place.dataDir}/mnesia`,
       RABBITMQ_LOG_BASE: place.dataDir,

@@ -56,6 +56,8 @@ function brokerOf<S extends Settings>(Session: SessionClass<S>): Broker<S> {
           // The old connection may not know yet that it is dead.
           await (await client.get()).ping().catch(() => client.get());
         },
+        // It has a line for each database that has keys.
+        isEmpty: async () => !(await (await client.get()).info('keyspace')).includes('keys='),
         close: async () => (await client.current())?.disconnect(),
       };
     },

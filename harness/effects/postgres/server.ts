@@ -18,6 +18,7 @@ export class PostgresServer {
   private readonly spares = new Map<string, Promise<string | undefined>>();
   /** One at a time, so that they never hold up a copy. */
   private drops: Promise<unknown> = Promise.resolve();
+  private readonly made = new Set<string>();
   private closed = false;
 
   constructor(private readonly running: RunningService) {
@@ -39,16 +40,18 @@ export class PostgresServer {
     await this.admin.query('select');
   }
 
-  /** Leaves the databases that are still there: they go with the server's data. */
-  async close(): Promise<void> {
+  /** The databases that are still there need to be dropped only where the server's data stays. */
+  async close({ dropDatabases = false } = {}): Promise<void> {
     if (this.closed) return;
     this.closed = true;
     await Promise.all([this.drops, ...this.spares.values()]);
+    if (dropDatabases) for (const name of this.made) await this.dropNow(name);
     await this.admin.end();
   }
 
   private async copy(template: string): Promise<string> {
     const name = `trial_${randomBytes(6).toString('hex')}`;
+    this.made.add(name);
     await this.admin.query(`create database ${name} template ${template}`);
     return name;
   }
@@ -77,10 +80,17 @@ export class PostgresServer {
     this.drops = this.drops.then(async () => {
       for (const each of [await spare, name]) {
         if (each === undefined || this.closed) continue;
-        // One that cannot be dropped now costs only some space until the server goes.
-        await this.admin.query(`drop database if exists ${each} with (force)`).catch(() => {});
+        await this.dropNow(each);
       }
     });
+  }
+
+  /** One that cannot be dropped costs only some space until the server goes. */
+  private async dropNow(name: string): Promise<void> {
+    await this.admin.query(`drop database if exists ${name} with (force)`).then(
+      () => this.made.delete(name),
+      () => {},
+    );
   }
 }
 

@@ -39,6 +39,13 @@ export const postgresService: Service = {
   ports: ['sql'],
   published: ['sql'],
   ready: /database system is ready to accept connections/,
+  healthCheck: (place) => [
+    place.path('pg_isready'),
+    '--host=127.0.0.1',
+    `--port=${place.port('sql')}`,
+    `--username=${SUPERUSER.user}`,
+    '--dbname=postgres',
+  ],
   formatIsPortable: true,
   stopSignal: 'SIGINT',
   // SIGKILL would leak its System V shared memory segment.

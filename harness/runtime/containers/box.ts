@@ -3,7 +3,7 @@ import { PassThrough } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { GenericContainer, Wait } from 'testcontainers';
 import type { Cleanup } from '../cleanup.ts';
-import { readLines } from '../output.ts';
+import { failureOf, readLines } from '../output.ts';
 import type { Command } from '../service.ts';
 import type { Launch } from '../supervised.ts';
 import type { Container, Docker, Engine } from './engine.ts';
@@ -70,13 +70,18 @@ export class Box extends GenericContainer {
   }
 }
 
+export interface ContainerLaunch extends Launch {
+  /** Stops watching it, and leaves it running. */
+  letGo(): void;
+}
+
 export interface Output {
   read: Promise<unknown>;
   stop(): void;
 }
 
 /** Starts a container that exists, and is not running. */
-export async function relaunch(container: Container, onOutput: OnOutput): Promise<Launch> {
+export async function relaunch(container: Container, onOutput: OnOutput): Promise<ContainerLaunch> {
   const output = await followOutput(container, onOutput);
   await container.start().catch((error: unknown) => {
     output.stop();
@@ -96,8 +101,9 @@ export async function followOutput(container: Container, onOutput: OnOutput): Pr
   return { read, stop: () => stream.destroy() };
 }
 
-export function launchOf(container: Container, output: Output): Launch {
-  const ended = endOf(container, output).catch((error: Error) => {
+export function launchOf(container: Container, output: Output): ContainerLaunch {
+  const watching = new AbortController();
+  const ended = endOf(container, output, watching.signal).catch((error: Error) => {
     output.stop();
     return `lost by the engine: ${error.message}`;
   });
@@ -108,11 +114,19 @@ export function launchOf(container: Container, output: Output): Launch {
     await signal('SIGKILL');
     await ended;
   };
-  return { ended, signal, kill, dispose: kill, pause: () => container.pause(), resume: () => container.unpause() };
+  return {
+    ended,
+    signal,
+    kill,
+    dispose: kill,
+    pause: () => container.pause(),
+    resume: () => container.unpause(),
+    letGo: () => watching.abort(),
+  };
 }
 
-async function endOf(container: Container, output: Output): Promise<string> {
-  await container.wait();
+async function endOf(container: Container, output: Output, abortSignal: AbortSignal): Promise<string> {
+  await container.wait({ abortSignal });
   const [{ State }] = await Promise.all([container.inspect(), output.read]);
   return `code ${State.ExitCode}${State.OOMKilled ? ', out of memory' : ''}`;
 }
@@ -121,4 +135,10 @@ function unlessStatus(...harmless: number[]): (error: Error & { statusCode?: num
   return (error) => {
     if (!harmless.includes(error.statusCode ?? 0)) throw error;
   };
+}
+
+export async function execIn(engine: Engine, id: string, command: Command): Promise<string> {
+  const { output, exitCode } = await engine.client.container.exec(engine.docker.getContainer(id), command);
+  if (exitCode !== 0) throw failureOf(command, `code ${exitCode}`, output);
+  return output.replace(/\n$/, '');
 }

@@ -1,4 +1,5 @@
 // Runs services in containers, on their official images.
+import { randomUUID } from 'node:crypto';
 import { settleAll, type Cleanup } from '../cleanup.ts';
 import { lacksDisk, makeDisk } from '../disk.ts';
 import { Groups, type SetUp } from '../groups.ts';
@@ -7,8 +8,8 @@ import { reservePortTable } from '../place.ts';
 import type { Runtime, RuntimeOptions } from '../runtime.ts';
 import type { Command, Place, Service } from '../service.ts';
 import type { Host } from '../supervised.ts';
-import { Box } from './box.ts';
-import { Engine } from './engine.ts';
+import { Box, execIn } from './box.ts';
+import { Engine, hostAccessFrom } from './engine.ts';
 import { HOLDER, imageOf, placeInContainer, publishedPorts } from './layout.ts';
 
 export async function containersRuntime({ onProgress }: RuntimeOptions): Promise<Runtime> {
@@ -18,10 +19,7 @@ export async function containersRuntime({ onProgress }: RuntimeOptions): Promise
   return {
     kind: 'containers',
     start: (services) => groups.start(services),
-    async hostAccess() {
-      const { gateway } = await engine.network();
-      return { bindHost: gateway ?? '127.0.0.1', host: gateway ?? 'host.docker.internal' };
-    },
+    hostAccess: () => engine.network().then(hostAccessFrom),
     async lacks(ability) {
       if (ability === 'memory-limit') {
         const { MemoryLimit } = (await engine.docker.info()) as { MemoryLimit: boolean };
@@ -43,7 +41,8 @@ async function prepare(engine: Engine, services: Service[], shared: Cleanup): Pr
     .withNetworkMode((await engine.network()).name)
     .publishing(publishedPorts(services, ports));
   await holder.launch(() => {});
-  return (service, own) => setUp(engine, service, placeInContainer(service, ports), holder.id, own);
+  const secret = randomUUID();
+  return (service, own) => setUp(engine, service, placeInContainer(service, ports, secret), holder.id, own);
 }
 
 async function setUp(engine: Engine, service: Service, place: Place, holder: string, own: Cleanup): Promise<Host> {
@@ -82,10 +81,4 @@ async function makeVolume(engine: Engine, purpose: string, cleanup: Cleanup): Pr
   await engine.docker.createVolume({ Name: name, Labels: engine.labels });
   cleanup.defer(() => engine.docker.getVolume(name).remove());
   return name;
-}
-
-async function execIn(engine: Engine, id: string, command: Command): Promise<string> {
-  const { output, exitCode } = await engine.client.container.exec(engine.docker.getContainer(id), command);
-  if (exitCode !== 0) throw failureOf(command, `code ${exitCode}`, output);
-  return output.replace(/\n$/, '');
 }

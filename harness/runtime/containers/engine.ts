@@ -14,13 +14,17 @@ export interface PrivateNetwork {
   gateway: string | undefined;
 }
 
+/** Where the harness listens for containers in that network, and what they call it. */
+export function hostAccessFrom({ gateway }: PrivateNetwork): { bindHost: string; host: string } {
+  return { bindHost: gateway ?? '127.0.0.1', host: gateway ?? 'host.docker.internal' };
+}
+
 const OWNER_LABEL = 'ackproof.run';
 
 export class Engine {
   readonly docker: Docker;
   private readonly id = randomBytes(4).toString('hex');
-  readonly labels = { [OWNER_LABEL]: this.id };
-  private readonly forget = removeAtExit({ label: `${OWNER_LABEL}=${this.id}` });
+  private forget: (() => void) | undefined;
   private readonly pulls = new Map<string, Promise<void>>();
   private privateNetwork: Promise<PrivateNetwork> | undefined;
   private names = 0;
@@ -44,8 +48,18 @@ export class Engine {
     this.docker = client.container.dockerode;
   }
 
+  /** For whatever is about to be made. */
+  get labels(): Record<string, string> {
+    this.forget ??= removeAtExit({ label: `${OWNER_LABEL}=${this.id}` });
+    return { [OWNER_LABEL]: this.id };
+  }
+
   uniqueName(purpose: string): string {
     return `ackproof-${this.id}-${++this.names}-${purpose}`;
+  }
+
+  hasImage(image: string): Promise<boolean> {
+    return this.client.image.exists(ImageName.fromString(image));
   }
 
   /** Pulls it if it is not there. */
@@ -70,12 +84,12 @@ export class Engine {
   async dispose(): Promise<void> {
     await this.privateNetwork?.catch(() => {});
     await removeLabelled(`${OWNER_LABEL}=${this.id}`);
-    this.forget();
+    this.forget?.();
   }
 
   private async pull(image: string): Promise<void> {
+    if (await this.hasImage(image)) return;
     const name = ImageName.fromString(image);
-    if (await this.client.image.exists(name)) return;
     this.onProgress?.(`Pulling ${image} (only this once)`);
     try {
       await this.client.image.pull(name);

@@ -19,11 +19,12 @@ export const HOLDER: { program: Program; command: Command } = {
   command: [pathOf(toxiproxyProgram, 'toxiproxy').image, '-host', '127.0.0.1'],
 };
 
-export function placeInContainer(service: Service, ports: PortTable): Place {
+export function placeInContainer(service: Service, ports: PortTable, secret: string): Place {
   return {
     path: (name) => pathOf(service.program, name).image,
     dataDir: service.program.imageData,
     configDir: '/etc/ackproof',
+    secret,
     bindHost: '0.0.0.0',
     port: (name) => ports(service.name, name),
     addressOf: (other, port) => ({ host: '127.0.0.1', port: ports(other, port) }),

@@ -4,7 +4,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { runToEnd } from '../process-tree.ts';
 import type { Command, Program, Recipe } from '../service.ts';
 import { cacheFolder, digestOf, ensureEntry, lookUpEntry, openToAll, type Entry } from './cache.ts';
-import { findOnPath, findTool, GO, JAVA, MAVEN, type Tool } from './tools.ts';
+import { findMicromamba, findTool, GO, JAVA, MAVEN, type Tool } from './tools.ts';
 
 type Progress = (line: string) => void;
 type Package = Pick<Program, 'name' | 'version' | 'recipe' | 'refusesRoot'> & {
@@ -75,7 +75,7 @@ function follow(recipe: Recipe, job: Job): Promise<void> {
 }
 
 async function withConda(specs: string[], job: Job): Promise<void> {
-  const micromamba = findOnPath('micromamba') ?? process.env.MAMBA_EXE;
+  const micromamba = findMicromamba();
   if (!micromamba) throw new Error(NO_MICROMAMBA);
   const channel = ['--override-channels', '--channel', 'conda-forge'];
   await run([micromamba, 'create', '--yes', '--quiet', '--prefix', job.folder, ...channel, ...specs], job, {

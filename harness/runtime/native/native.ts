@@ -1,4 +1,5 @@
 // Runs services as child processes on loopback, each with a private folder.
+import { randomUUID } from 'node:crypto';
 import { chown, mkdir, readdir, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
@@ -31,7 +32,8 @@ export function nativeRuntime({ onProgress }: RuntimeOptions): Runtime {
     // All first, so that no server runs into its time limit while it waits for another's install.
     await settleAll(services.map(({ program }) => installOnce(program)));
     const ports = await reservePortTable(services, shared);
-    return async (service, own) => setUp(service, await installOnce(service.program), ports, own);
+    const secret = randomUUID();
+    return async (service, own) => setUp(service, await installOnce(service.program), { ports, secret }, own);
   });
   let noDisk: Promise<string | undefined> | undefined;
   return {
@@ -43,7 +45,12 @@ export function nativeRuntime({ onProgress }: RuntimeOptions): Runtime {
   };
 }
 
-async function setUp(service: Service, installFolder: string, ports: PortTable, cleanup: Cleanup): Promise<Host> {
+async function setUp(
+  service: Service,
+  installFolder: string,
+  { ports, secret }: { ports: PortTable; secret: string },
+  cleanup: Cleanup,
+): Promise<Host> {
   if (service.memoryLimit) throw new Error(`Cannot start ${service.name}: ${NO_MEMORY_LIMIT}`);
   const user = runsAsNobody(service.program) ? NOBODY : undefined;
   const home = makeTempFolder(user && !openToAll(tmpdir()) ? '/tmp' : tmpdir());
@@ -53,6 +60,7 @@ async function setUp(service: Service, installFolder: string, ports: PortTable, 
     path: (name) => join(installFolder, pathOf(service.program, name).native),
     dataDir: disk?.path ?? join(home.path, 'data'),
     configDir: join(home.path, 'config'),
+    secret,
     bindHost: LOOPBACK,
     port: (name) => ports(service.name, name),
     addressOf: (other, port) => ({ host: LOOPBACK, port: ports(other, port) }),
@@ -82,13 +90,14 @@ async function setUp(service: Service, installFolder: string, ports: PortTable, 
 }
 
 function launchOf(tree: ProcessTree): Launch {
+  const send = async (signal: NodeJS.Signals): Promise<void> => void (await tree.signal(signal));
   return {
     // As in a container, the rest goes with the first process.
     ended: tree.exited.then((how) => tree.kill().then(() => how)),
     signal: (signal) => Promise.resolve(void (tree.pids().includes(tree.pid) && process.kill(tree.pid, signal))),
     kill: () => tree.kill(),
-    pause: () => Promise.resolve(void tree.signal('SIGSTOP')),
-    resume: () => Promise.resolve(void tree.signal('SIGCONT')),
+    pause: () => send('SIGSTOP'),
+    resume: () => send('SIGCONT'),
     dispose: () => tree.dispose(),
   };
 }

@@ -35,6 +35,11 @@ export function findOnPath(executable: string, path = process.env.PATH ?? ''): s
   return folders.map((folder) => resolve(folder, executable)).find(isExecutable);
 }
 
+/** Its installer puts a shell function in its place, and names the program in MAMBA_EXE. */
+export function findMicromamba(): string | undefined {
+  return findOnPath('micromamba') ?? process.env.MAMBA_EXE;
+}
+
 /** The one on the PATH, if it runs and is new enough. */
 export async function findTool({ executable, versionArgument, oldest }: Tool): Promise<string | undefined> {
   const found = findOnPath(executable);

@@ -1,3 +1,5 @@
+import type { ImageNetwork, Network } from '../../runtime/network.ts';
+import { startTree, type ProcessTree } from '../../runtime/process-tree.ts';
 import type { Command } from '../../runtime/service.ts';
 import { fillAll, fillCommand, type Values } from '../../scenario/placeholders.ts';
 
@@ -14,17 +16,35 @@ const INHERITED = new RegExp(
 );
 
 export interface Launch {
-  command: string;
+  /** Only an image can do without. */
+  command?: string;
   cwd: string;
   env: Values;
+}
+
+function fill(launch: Launch, values: Values): { script: string; env: Values } {
+  const filled = fillCommand(launch.command ?? '', values);
+  return { script: filled.command, env: { ...fillAll(launch.env, values), ...filled.env } };
 }
 
 /** A user's command with its placeholders filled in, and the whole environment that it gets. */
 export function shellCommand(launch: Launch, values: Values): { command: Command; env: Values } {
   const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
-  const filled = fillCommand(launch.command, values);
-  return {
-    command: ['/bin/sh', '-c', filled.command],
-    env: { ...(Object.fromEntries(inherited) as Values), ...fillAll(launch.env, values), ...filled.env },
-  };
+  const { script, env } = fill(launch, values);
+  return { command: ['/bin/sh', '-c', script], env: { ...(Object.fromEntries(inherited) as Values), ...env } };
+}
+
+/** Starts it on this machine, or in a container of the network's image. */
+export function startClient(
+  network: Network | ImageNetwork,
+  launch: Launch,
+  values: Values,
+  onOutput: (line: string) => void,
+): ProcessTree {
+  if ('start' in network) {
+    const { script, env } = fill(launch, values);
+    return network.start(script || undefined, env, onOutput);
+  }
+  const { command, env } = shellCommand(launch, values);
+  return startTree(network.enter(command), { cwd: launch.cwd, env, onOutput });
 }

@@ -2,12 +2,12 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { BrokerSession } from '../../brokers/broker.ts';
 import type { Replica, Worker } from '../../faults/stage.ts';
 import type { ProcessEvent } from '../../history/events.ts';
-import { startTree, type Aim, type ProcessTree } from '../../runtime/process-tree.ts';
+import type { Aim, ProcessTree } from '../../runtime/process-tree.ts';
 import { until, within } from '../../waiting.ts';
 import type { Connection } from '../../wire/connection.ts';
 import type { Recorder } from '../recorder.ts';
 import { Client } from '../steps/client.ts';
-import { shellCommand, type Launch } from './launch.ts';
+import { startClient, type Launch } from './launch.ts';
 import type { Seat } from './seat.ts';
 
 export interface Surroundings {
@@ -32,6 +32,8 @@ export class ClientProcess extends Client implements Worker {
   endedBy: ProcessEvent['endedBy'];
   private readonly tree: ProcessTree;
   private readonly tail: string[] = [];
+  /** A signal takes a while to reach a container. */
+  private signalled: Promise<unknown> | undefined;
 
   constructor(
     identity: { name: string; role: Client['role']; replica?: Replica },
@@ -40,17 +42,12 @@ export class ClientProcess extends Client implements Worker {
     private readonly around: Surroundings,
   ) {
     super(identity.name, identity.role, identity.replica);
-    const { command, env } = shellCommand(launch, seat.values());
     seat.client = this;
     around.recorder.record({ type: 'process', by: this.name, state: 'started' });
-    this.tree = startTree(seat.network.enter(command), {
-      cwd: launch.cwd,
-      env,
-      onOutput: (line) => {
-        if (this.tail.push(line) > TAIL_LINES) this.tail.shift();
-        around.recorder.log(this.name, line);
-        launch.onLine?.(line);
-      },
+    this.tree = startClient(seat.network, launch, seat.values(), (line) => {
+      if (this.tail.push(line) > TAIL_LINES) this.tail.shift();
+      around.recorder.log(this.name, line);
+      launch.onLine?.(line);
     });
     this.exited = this.watch();
   }
@@ -64,12 +61,14 @@ export class ClientProcess extends Client implements Worker {
     return this.alive ? this.tree.pids() : [];
   }
 
-  signal(signal: NodeJS.Signals, aim: Aim): void {
-    const sent = this.alive && this.tree.signal(signal, aim);
-    if (!sent && aim === 'child') throw new Error(`${this.name} has no child process`);
+  async signal(signal: NodeJS.Signals, aim: Aim): Promise<void> {
+    const sent = Promise.resolve(this.alive && this.tree.signal(signal, aim));
+    this.signalled = sent.catch(() => false);
+    if (!(await sent) && aim === 'child') throw new Error(`${this.name} has no child process`);
   }
 
   override async settle(): Promise<void> {
+    await this.signalled;
     const began = performance.now();
     let [idleLooks, lastLook] = [0, began];
     await until(() => {
@@ -100,7 +99,7 @@ export class ClientProcess extends Client implements Worker {
     this.endedBy ??= endedBy;
     if (aim === 'main') {
       // Its children are left running, as under a supervisor that watches one process.
-      this.tree.signal('SIGKILL', aim);
+      await this.tree.signal('SIGKILL', aim);
       await within(this.exited, this.around.graceMs);
     }
     await this.tree.kill();
@@ -110,7 +109,7 @@ export class ClientProcess extends Client implements Worker {
   async terminate(aim: Aim, graceMs = this.around.graceMs, endedBy: ProcessEvent['endedBy'] = 'fault'): Promise<void> {
     if (aim === 'child') return this.signal('SIGTERM', aim);
     this.endedBy ??= endedBy;
-    this.signal('SIGTERM', aim);
+    await this.signal('SIGTERM', aim);
     await until(() => !this.alive, graceMs, this.around.stopped);
     await this.kill('tree');
   }

@@ -1,6 +1,6 @@
 import type { Server } from 'node:net';
 import type { Link } from '../../faults/stage.ts';
-import type { Network } from '../../runtime/network.ts';
+import type { ImageNetwork, Network } from '../../runtime/network.ts';
 import type { Values } from '../../scenario/placeholders.ts';
 import { Connection } from '../../wire/connection.ts';
 import type { Conversation } from '../../wire/protocol.ts';
@@ -23,7 +23,7 @@ export class Seat {
   private readonly connections = new Set<Connection>();
 
   constructor(
-    readonly network: Network,
+    readonly network: Network | ImageNetwork,
     /** The placeholders of a command that runs here. */
     readonly values: () => Values,
     private readonly watching: Watching,

@@ -3,20 +3,36 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import type { Broker, BrokerAdmin, CommonSettings } from '../../brokers/broker.ts';
 import { BROKERS } from '../../brokers/registry.ts';
 import type { PostgresServer } from '../../effects/postgres/server.ts';
-import { postgresService } from '../../effects/postgres/service.ts';
 import { openRuntime } from '../../runtime/choose.ts';
+import type { ImageNetworks } from '../../runtime/containers/image-network.ts';
 import type { Sandbox } from '../../runtime/network.ts';
 import type { Runtime, RuntimeOptions } from '../../runtime/runtime.ts';
 import { openSandbox } from '../../runtime/sandbox/open.ts';
 import type { Scenario } from '../../scenario/schema.ts';
-import { DEPENDENCIES, dependenciesOf } from '../../scenario/uses.ts';
-import { needsOfTrial } from './needs.ts';
+import { dependenciesOf } from '../../scenario/uses.ts';
+import { hasFixedNames, needsOfTrial } from './needs.ts';
+import { brokerPlan, dependencyPlan } from './plans.ts';
 import { Site, type SitePlan } from './site.ts';
+import { StandingSites } from './standing.ts';
 
 export interface BrokerSite {
   site: Site;
   broker: Broker;
   admin: BrokerAdmin;
+  /** It is the standing lab's, and has somebody's data on it. */
+  inhabited: boolean;
+}
+
+export interface LabOptions extends RuntimeOptions {
+  /** How many trials run at once. */
+  jobs?: number;
+  /** Use the servers of the standing lab in compose/, where they will do. */
+  attach?: boolean;
+}
+
+interface Closable {
+  site: Site;
+  close(): Promise<void>;
 }
 
 /** Its lanes are the DEPENDENCIES, and one more for the port that is `${consumer.port}`. */
@@ -26,7 +42,7 @@ export interface DependencySite {
 }
 
 interface Warm<Opened> {
-  opened: Promise<Opened & { site: Site; close(): Promise<void> }>;
+  opened: Promise<Opened & Closable>;
   site?: Site;
 }
 
@@ -38,26 +54,33 @@ export class Lab {
   private readonly warm = new Map<string, Warm<object>>();
   private readonly wanted = new Set<{ servers: string }>();
   private readonly closing: Promise<void>[] = [];
+  private images: Promise<ImageNetworks> | undefined;
 
   private constructor(
     readonly runtime: Runtime,
     readonly jobs: number,
     private readonly sandboxes: Sandbox[],
     readonly isolated: boolean,
+    private readonly standing: StandingSites | undefined,
+    private readonly onProgress: LabOptions['onProgress'],
   ) {
     this.job = pLimit(jobs);
   }
 
-  static async open(options: RuntimeOptions & { jobs?: number }): Promise<Lab> {
-    const [runtime, sandbox] = await Promise.all([openRuntime(options), openSandbox()]);
+  static async open(options: LabOptions): Promise<Lab> {
+    const standing = options.attach ? await StandingSites.find(options.onProgress) : undefined;
+    const [runtime, sandbox] = await Promise.all([
+      openRuntime(standing ? { ...options, runtime: 'containers' } : options),
+      openSandbox(),
+    ]);
     // A trial waits for much of its time, hence one more than the cores. Without namespaces, consumers' own ports would clash.
     const jobs = options.jobs ?? (sandbox.isolated ? Math.min(availableParallelism() + 1, 6) : 1);
-    return new Lab(runtime, jobs, [sandbox], sandbox.isolated);
+    return new Lab(runtime, jobs, [sandbox], sandbox.isolated, standing, options.onProgress);
   }
 
   /** Keeps the scenario's servers, once they are started, until the returned function is called. */
   async expect(scenario: Scenario): Promise<() => void> {
-    const { servers } = await this.brokerPlan(scenario);
+    const { servers } = await this.brokerOf(scenario);
     const wanted = { servers };
     this.wanted.add(wanted);
     return () => {
@@ -68,26 +91,29 @@ export class Lab {
   }
 
   async brokerSite(scenario: Scenario): Promise<BrokerSite> {
-    const { broker, settings, servers } = await this.brokerPlan(scenario);
-    const { losesPower } = scenario;
-    const plan: SitePlan = {
-      slots: this.slotsFor(scenario),
-      lanes: broker.nodeCount(settings),
-      services: (taps) => broker.services(settings, { taps, losesPower }),
-    };
-    return this.site(`${servers} ${losesPower}`, plan, async (site) => {
+    const { broker, settings, servers } = await this.brokerOf(scenario);
+    const plan = brokerPlan(broker, settings, scenario.losesPower);
+    const [name, slots] = [`${servers} ${scenario.losesPower}`, this.slotsFor(scenario)];
+    const connect = async (site: Site, borrowed: boolean): Promise<BrokerSite & Closable> => {
       const admin = await broker.connect(settings, site.servers);
-      return { broker, admin, close: () => admin.close() };
-    });
+      return { site, broker, admin, inhabited: borrowed && !(await admin.isEmpty()), close: () => admin.close() };
+    };
+    const usual = await this.site(name, slots, plan, connect, () => this.standing?.borrow(plan, slots));
+    if (!usual.inhabited || !hasFixedNames(scenario)) return usual;
+    const why = 'holds data, which a trial with fixed names could remove';
+    return this.site(`${name} own`, slots, plan, connect, () => this.standing?.decline(plan, why));
   }
 
   dependencySite(scenario: Scenario): Promise<DependencySite> {
-    const services = dependenciesOf(scenario).includes('postgres') ? [postgresService] : [];
-    const plan = { slots: this.slotsFor(scenario), lanes: DEPENDENCIES.length + 1, services: () => services };
-    return this.site(`dependencies ${services.length}`, plan, async ({ servers: [server] }) => {
+    // The standing lab's is up anyway.
+    const withPostgres = this.standing !== undefined || dependenciesOf(scenario).includes('postgres');
+    const [plan, slots] = [dependencyPlan(withPostgres), this.slotsFor(scenario)];
+    const connect = async (site: Site, borrowed: boolean): Promise<DependencySite & Closable> => {
+      const [server] = site.servers;
       const postgres = server && (await (await import('../../effects/postgres/server.ts')).connectPostgres(server));
-      return { postgres, close: async () => postgres?.close() };
-    });
+      return { site, postgres, close: async () => postgres?.close({ dropDatabases: borrowed }) };
+    };
+    return this.site(`dependencies ${withPostgres}`, slots, plan, connect, () => this.standing?.borrow(plan, slots));
   }
 
   /** The next trial gets fresh servers in place of these. */
@@ -101,13 +127,20 @@ export class Lab {
     return { sandbox, giveBack: () => void this.sandboxes.push(sandbox) };
   }
 
+  /** For consumers that are container images, whichever runtime the servers have. */
+  imageNetworks(): Promise<ImageNetworks> {
+    const module = import('../../runtime/containers/image-network.ts');
+    return (this.images ??= module.then(({ ImageNetworks }) => ImageNetworks.open(this.onProgress)));
+  }
+
   async dispose(): Promise<void> {
     for (const key of this.warm.keys()) this.retire(key);
     await Promise.all([...this.closing, ...this.sandboxes.map((sandbox) => sandbox.dispose())]);
-    await this.runtime.dispose();
+    const images = await this.images?.catch(() => undefined);
+    await Promise.all([this.runtime.dispose(), images?.dispose()]);
   }
 
-  private async brokerPlan(scenario: Scenario): Promise<{ broker: Broker; settings: CommonSettings; servers: string }> {
+  private async brokerOf(scenario: Scenario): Promise<{ broker: Broker; settings: CommonSettings; servers: string }> {
     const broker = await BROKERS[scenario.broker.kind].load();
     const settings = { ...scenario.broker, source: '', group: '' };
     return { broker, settings, servers: JSON.stringify([settings.kind, broker.serverSettings(settings)]) };
@@ -119,17 +152,23 @@ export class Lab {
     return Math.ceil(needsOfTrial(scenario).slots / usual) * usual;
   }
 
-  private site<Opened extends { close(): Promise<void> }>(
+  private site<Opened extends Closable>(
     name: string,
+    slots: number,
     plan: SitePlan,
-    connect: (site: Site) => Promise<Opened>,
-  ): Promise<Opened & { site: Site }> {
-    const key = `${name} ${plan.slots}`;
-    const open = async (): Promise<Opened & { site: Site }> => {
-      const site = await Site.start(this.runtime, plan);
+    connect: (site: Site, borrowed: boolean) => Promise<Opened>,
+    borrow: () => Promise<Site | undefined> | undefined,
+  ): Promise<Opened> {
+    const key = `${name} ${slots}`;
+    const open = async (): Promise<Opened> => {
+      const borrowed = await borrow();
+      const site = borrowed ?? (await Site.start(this.runtime, plan, slots));
       Object.assign(this.warm.get(key) ?? {}, { site });
       for (const { service } of site.servers) this.versions[service.program.name] = service.program.version;
-      return { ...(await connect(site)), site };
+      return connect(site, borrowed !== undefined).catch(async (error: unknown) => {
+        await site.dispose();
+        throw error;
+      });
     };
     if (!this.warm.has(key)) this.warm.set(key, { opened: open() });
     return (this.warm.get(key) as Warm<Opened>).opened;

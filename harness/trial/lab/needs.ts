@@ -16,7 +16,7 @@ export interface TrialNeeds {
 }
 
 /** Whether two trials of this scenario could meet on a broker, under a name that is not generated. */
-function hasFixedNames(scenario: Scenario): boolean {
+export function hasFixedNames(scenario: Scenario): boolean {
   const { broker, effects, written } = scenario;
   const given = clientPlaceholders(scenario);
   const { groups, sharedKeys } = BROKERS[broker.kind];

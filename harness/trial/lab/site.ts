@@ -5,7 +5,6 @@ import { toxiproxyService } from '../../wire/toxiproxy-service.ts';
 import { Route } from '../../wire/toxiproxy.ts';
 
 export interface SitePlan {
-  slots: number;
   /** How many servers a slot leads to. */
   lanes: number;
   /** Given the port of each slot's tap for each lane. */
@@ -17,6 +16,14 @@ export interface Lease {
   release(): void;
 }
 
+/** Deals the ports out to slots. The first of the services is the site's Toxiproxy. */
+export function layOut(plan: SitePlan, tapPorts: number[]): { taps: number[][]; services: Service[] } {
+  const taps = Array.from({ length: tapPorts.length / plan.lanes }, (_, slot) =>
+    tapPorts.slice(slot * plan.lanes, (slot + 1) * plan.lanes),
+  );
+  return { taps, services: [toxiproxyService(tapPorts.length), ...plan.services(taps)] };
+}
+
 /** Warm servers behind a Toxiproxy of their own. A client reaches them through a slot, which a trial leases. */
 export class Site {
   /** No further trial is to use it. */
@@ -24,22 +31,19 @@ export class Site {
   private readonly free: number[];
   private readonly waiting: { count: number; grant(lease: Lease): void }[] = [];
 
-  private constructor(
+  constructor(
     private readonly group: ServiceGroup,
     readonly taps: number[][],
-    private readonly releasePorts: () => void,
+    private readonly releasePorts: () => void = () => {},
   ) {
     this.free = taps.map((_ports, slot) => slot);
   }
 
-  static async start(runtime: Runtime, plan: SitePlan): Promise<Site> {
-    const reserved = await reservePorts(plan.slots * plan.lanes);
-    const taps = Array.from({ length: plan.slots }, (_, slot) =>
-      reserved.ports.slice(slot * plan.lanes, (slot + 1) * plan.lanes),
-    );
+  static async start(runtime: Runtime, plan: SitePlan, slots: number): Promise<Site> {
+    const reserved = await reservePorts(slots * plan.lanes);
     try {
-      const group = await runtime.start([toxiproxyService(reserved.ports.length), ...plan.services(taps)]);
-      return new Site(group, taps, () => reserved.release());
+      const { taps, services } = layOut(plan, reserved.ports);
+      return new Site(await runtime.start(services), taps, () => reserved.release());
     } catch (error) {
       reserved.release();
       throw error;

@@ -69,6 +69,11 @@ export class KafkaAdmin implements BrokerAdmin<KafkaSettings> {
     await cluster.persist('serve its topics', () => checkInService(cluster));
   }
 
+  async isEmpty(): Promise<boolean> {
+    const { groups, topics } = await this.everything();
+    return groups.length + topics.length === 0;
+  }
+
   async close(): Promise<void> {
     this.cluster.close();
     await this.deleting;
