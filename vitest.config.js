@@ -13,6 +13,15 @@ export default defineConfig({
           hookTimeout: 600_000,
         },
       },
+      // The whole product through its command line, where the runtime makes no difference.
+      {
+        test: {
+          name: 'end-to-end',
+          include: ['tests/end-to-end/**/*.test.ts'],
+          testTimeout: 600_000,
+          hookTimeout: 600_000,
+        },
+      },
       // Needs Chromium, so .ci/run runs it and `npm test` does not.
       { test: { name: 'browser', include: ['tests/browser/**/*.test.ts'], testTimeout: 120_000 } },
       {

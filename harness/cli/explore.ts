@@ -13,6 +13,5 @@ export async function explore(paths: string[], flags: ExploreFlags): Promise<num
   if (!budgetMs) throw new InputError(`--budget ${problems[0]?.says ?? 'must be more than 0'}`);
   const scenarios = select(paths, flags);
   const { search } = await import('../explore/search/search.ts');
-  // One after another, so that each has the whole machine for its budget.
-  return runInTerminal(scenarios, flags, { examine: (audit, seed) => search(audit, seed, budgetMs), atOnce: 1 });
+  return runInTerminal(scenarios, flags, { examine: (audit, seed) => search(audit, seed, budgetMs), oneAtATime: true });
 }

@@ -29,7 +29,7 @@ export interface Tried {
   findings: Explained[];
 }
 
-type Manner = Partial<Pick<TrialPlan, 'control' | 'recording' | 'hurried' | 'idle' | 'signal' | 'keepEvents'>>;
+type Manner = Partial<Pick<TrialPlan, 'control' | 'recording' | 'hurried' | 'signal' | 'keepEvents'>>;
 
 const EXPLAINED_PER_KIND = 10;
 

@@ -55,7 +55,7 @@ export async function confirmFindings(audit: Audit, trials: Tried[]): Promise<Tr
     doubted.delete(tried);
     const { role, round, cell } = tried.result;
     tried.result.superseded = 'unconfirmed';
-    const again = await audit.attempt(scenario, { role, round, cell }, { idle: true });
+    const again = await audit.attempt(scenario, { role, round, cell });
     if (!again) return;
     accept(again);
     repeated.push(again);

@@ -1,6 +1,19 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { lock } from 'proper-lockfile';
+import { InputError } from '../input-error.ts';
+
+/** Makes the out folder. While another run is writing there, `apart` is a word that keeps this run's files from its. */
+export async function claimOutFolder(out: string): Promise<{ apart: string; release(): Promise<void> }> {
+  await mkdir(out, { recursive: true }).catch((error: Error) => {
+    throw new InputError(`the out folder cannot be made: ${error.message}`);
+  });
+  const unlock = await lock(out, { lockfilePath: join(out, '.running'), onCompromised: () => undefined }).catch(
+    () => undefined,
+  );
+  return { apart: unlock ? '' : randomUUID(), release: async () => unlock?.().catch(() => undefined) };
+}
 
 /** Whatever a name holds, this is a plain file name. */
 const slug = (name: string): string =>

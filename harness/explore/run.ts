@@ -1,19 +1,17 @@
 // A run: scenarios in, and a result with its files in the out folder.
 import { createHash, randomInt } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { mkdir } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
 import pLimit from 'p-limit';
 import { compare } from '../../reports/baseline.ts';
 import { writeReports } from '../../reports/index.ts';
 import { writeResult } from '../history/result-file.ts';
 import { RESULT_VERSION, type RunResult, type ScenarioResult } from '../history/result.ts';
-import { InputError } from '../input-error.ts';
 import { VERSION } from '../package.ts';
 import type { Scenario } from '../scenario/schema.ts';
 import { Lab, type LabOptions } from '../trial/lab/lab.ts';
 import { Audit, type RunContext } from './audit.ts';
-import { ScenarioFolder } from './out-folder.ts';
+import { claimOutFolder, ScenarioFolder } from './out-folder.ts';
 import { auditScenario } from './scenario.ts';
 
 export interface RunOptions
@@ -45,8 +43,32 @@ function hashOf(scenarios: Scenario[]): string {
 /** What is done with each scenario. */
 export interface Method {
   examine(audit: Audit, seed: number): Promise<void>;
-  /** How many scenarios at once. Default: more than the jobs, since some wait for their turn at a broker. */
-  atOnce?: number;
+  /** Each scenario has the whole machine. */
+  oneAtATime?: boolean;
+}
+
+/**
+ * Scenarios that can use the same servers run as a group, so those are started once and stopped soon. Groups run side by
+ * side, since within one the trials may have to take turns. The results are in the order given.
+ */
+async function byServers(
+  lab: Lab,
+  scenarios: Scenario[],
+  oneAtATime: boolean,
+  runOne: (scenario: Scenario) => Promise<ScenarioResult>,
+): Promise<ScenarioResult[]> {
+  const servers = await Promise.all(scenarios.map((scenario) => lab.serversOf(scenario)));
+  const atOnce = oneAtATime ? 1 : lab.jobs;
+  const results: ScenarioResult[] = [];
+  const runGroup = async (group: string): Promise<void> => {
+    const inGroup = pLimit(atOnce);
+    const places = [...servers.keys()].filter((place) => servers[place] === group);
+    await Promise.all(places.map((place) => inGroup(async () => (results[place] = await runOne(scenarios[place]!)))));
+    lab.stopServers(group);
+  };
+  const groups = pLimit(atOnce);
+  await Promise.all([...new Set(servers)].map((group) => groups(runGroup, group)));
+  return results;
 }
 
 export async function runScenarios(
@@ -57,9 +79,7 @@ export async function runScenarios(
   const { repeat = 1, seed = randomInt(2 ** 31), runtime = 'auto', shard, signal, inspect, onTrial } = options;
   const outDir = options.out ?? 'ackproof-report';
   const out = resolve(outDir);
-  await mkdir(out, { recursive: true }).catch((error: Error) => {
-    throw new InputError(`the out folder cannot be made: ${error.message}`);
-  });
+  const claim = await claimOutFolder(out);
   const [startedAt, began] = [new Date().toISOString(), performance.now()];
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
@@ -71,43 +91,36 @@ export async function runScenarios(
   try {
     const run: RunContext = { lab, repeat, shard, stop, inspect, onTrial };
     const chosen = inShard(all, shard);
-    const releases = await Promise.all(chosen.map((scenario) => lab.expect(scenario)));
-    const limit = pLimit(method.atOnce ?? 2 * lab.jobs);
-    const runOne = async (scenario: Scenario, index: number): Promise<ScenarioResult> => {
+    const runOne = async (scenario: Scenario): Promise<ScenarioResult> => {
       const namesakes = all.filter(({ name }) => name === scenario.name);
       const audit = new Audit(
         run,
         scenario,
-        new ScenarioFolder(out, scenario.name, `${namesakes.indexOf(scenario)} ${shard?.index}`),
+        new ScenarioFolder(out, scenario.name, `${namesakes.indexOf(scenario)} ${shard?.index}${claim.apart}`),
       );
       await method.examine(audit, seed);
       const result = await audit.finish();
-      releases[index]!();
       options.onScenario?.(result);
       return result;
     };
-    const scenarios = await Promise.all(chosen.map((scenario, index) => limit(runOne, scenario, index)));
+    const scenarios = await byServers(lab, chosen, method.oneAtATime ?? false, runOne);
     const result: RunResult = {
-      ...{
-        version: RESULT_VERSION,
-        startedAt,
-        durationMs: Math.round(performance.now() - began),
-        runtime: lab.runtime.kind,
-      },
-      ...{
-        seed,
-        versions: { ackproof: VERSION, ...lab.versions },
-        out: relative('', out),
-        shard: shard && { ...shard, selection: hashOf(all), places: chosen.map((scenario) => all.indexOf(scenario)) },
-        partial: stop.signal.aborted || undefined,
-        scenarios,
-      },
+      version: RESULT_VERSION,
+      startedAt,
+      durationMs: Math.round(performance.now() - began),
+      runtime: lab.runtime.kind,
+      seed,
+      versions: { ackproof: VERSION, ...lab.versions },
+      out: relative('', out),
+      shard: shard && { ...shard, selection: hashOf(all), places: chosen.map((scenario) => all.indexOf(scenario)) },
+      partial: stop.signal.aborted || undefined,
+      scenarios,
     };
     await writeResult(out, result);
     await writeReports(outDir, result, options.baseline && compare(options.baseline, result));
     return result;
   } finally {
     signal?.removeEventListener('abort', interrupt);
-    await lab.dispose();
+    await Promise.all([lab.dispose(), claim.release()]);
   }
 }

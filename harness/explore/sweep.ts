@@ -35,11 +35,10 @@ export async function sweep(audit: Audit, control: Tried, round: number): Promis
     if (round === 1) audit.notApplicable.push(...planned.notApplicable);
     const messages = recorded.scenario.written.messages as Written;
     const attempt = async ({ cell, faults, step }: SweepTrial): Promise<void> => {
-      const idle = faults.some((fault) => fault.do === 'hold');
       const tried = await audit.attempt(
         withWorkload(scenario, messages, faults),
         { role: 'sweep', round, cell },
-        { hurried: true, idle },
+        { hurried: true },
       );
       if (
         !tried?.outcome.unfired.length ||

@@ -1,7 +1,7 @@
 // A scenario is put together from layers: the files that it extends, its own file, a variant, a broker of a range.
 import { readFileSync, statSync } from 'node:fs';
 import { dirname, relative, resolve } from 'node:path';
-import { isMap, isNode, isScalar, LineCounter, parseDocument, type Document } from 'yaml';
+import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document } from 'yaml';
 import { InputError } from '../input-error.ts';
 import { LIMITS, type Written } from './schema.ts';
 
@@ -33,12 +33,24 @@ export function readText(file: string): string {
   return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
 }
 
+/** As numbers, a version 1.10 and a PIN 007 would reach the consumer as 1.1 and 7. */
+function keepSpelling(document: Document): void {
+  visit(document, {
+    Pair(_index, { key, value }) {
+      if (!isScalar(key) || (key.value !== 'env' && key.value !== 'headers') || !isMap(value)) return;
+      for (const { value: entry } of value.items)
+        if (isScalar(entry) && entry.value !== null) entry.value = entry.source;
+    },
+  });
+}
+
 export function readLayer(file: string): Layer {
   const lines = new LineCounter();
   let data: unknown;
   let document: Document;
   try {
     document = parseDocument(readText(file), { lineCounter: lines, merge: true, prettyErrors: false });
+    keepSpelling(document);
     if (!document.errors.length) data = document.toJS({ maxAliasCount: LIMITS.aliases });
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;

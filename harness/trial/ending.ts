@@ -84,19 +84,14 @@ export class Ending {
   private async lull(costMs: number): Promise<void> {
     const { recorder, stopped } = this.trial;
     const [began, wasUnderWay] = [recorder.now(), this.underWay()];
-    const idleMs = Math.min(Math.max(this.silentMs() / 4, LOOK_EVERY_MS.least), LOOK_EVERY_MS.most);
+    const idleMs = Math.min(Math.max(this.trial.recorder.silentMs() / 4, LOOK_EVERY_MS.least), LOOK_EVERY_MS.most);
     const worthALook = (): boolean => {
       if (this.underWay()) return false;
       const waitedMs = recorder.now() - began;
-      if (this.silentMs() < 2 || waitedMs < costMs) return false;
+      if (this.trial.recorder.silentMs() < 2 || waitedMs < costMs) return false;
       return wasUnderWay || this.ledger.lastStepAt > began || waitedMs > idleMs;
     };
     await until(worthALook, Math.max(LOOK_EVERY_MS.most, 3 * costMs), stopped);
-  }
-
-  /** Since the last step of any message. */
-  private silentMs(): number {
-    return this.trial.recorder.now() - Math.max(this.ledger.lastStepAt, this.ledger.disturbedAt);
   }
 
   /** Since anything got further. */
@@ -114,7 +109,7 @@ export class Ending {
   /** The consumers have no step open, have been silent for long enough, and are not running. */
   private async calm(silenceMs: number): Promise<boolean> {
     const { processes } = this.trial.consumers;
-    if (this.silentMs() < silenceMs || processes.some(({ unanswered }) => unanswered.size)) return false;
+    if (this.trial.recorder.silentMs() < silenceMs || processes.some(({ unanswered }) => unanswered.size)) return false;
     const stepAt = this.ledger.lastStepAt;
     await Promise.all(processes.map((process) => process.settle()));
     return this.ledger.lastStepAt === stepAt && !this.underWay();
@@ -131,7 +126,7 @@ export class Ending {
     const quiet = quietMs(habits);
     if (!this.probe || this.probe.at < this.ledger.disturbedAt || !this.probe.entry.due) {
       const idle = missing.length === 0 ? owed <= this.ledger.inHand : owed === 0;
-      if ((idle || this.silentMs() > quiet + 300) && this.listening()) await this.sendProbe();
+      if ((idle || this.trial.recorder.silentMs() > quiet + 300) && this.listening()) await this.sendProbe();
       return false;
     }
     if (missing.length) return owed === 0 && this.outOfPatience(missing) && this.calm(quiet);
@@ -182,7 +177,9 @@ export class Ending {
     const wantsAck = recording || schedule.unfired.length > 0;
     if (this.restartedAt >= this.ledger.disturbedAt && !wantsAck) return this.calm(quiet);
     const impatient = habits.acks === 'late' && hurried && !wantsAck;
-    if (!(await this.calm(impatient ? quiet : habits.acks === 'late' ? ACK_TIMER_MS : quiet + 1000))) return false;
+    // One that usually acks at once may be waiting to retry, and a restart would hide what the retry does.
+    const patienceMs = habits.acks === 'late' ? ACK_TIMER_MS : this.trial.scenario.patience + quiet;
+    if (!(await this.calm(impatient ? quiet : patienceMs))) return false;
     if (recording || this.restartedAt >= this.ledger.disturbedAt) return true;
     this.cutShort ||= impatient;
     await consumers.restart();

@@ -33,6 +33,11 @@ export class Recorder {
     return Math.round((performance.now() - this.began) * 100) / 100;
   }
 
+  /** Since the last step of any message, or the last fault. */
+  silentMs(): number {
+    return this.now() - Math.max(this.ledger.lastStepAt, this.ledger.disturbedAt);
+  }
+
   record(body: EventBody): void {
     if (this.ended) return;
     this.ended = body.type === 'end';

@@ -131,10 +131,10 @@ export class Rig implements Venue, Watching {
     const { scenario, landing, recorder } = this;
     this.defer(() => landing.close());
     const [session, fresh] = await allOrThrow([this.openSession(), landing.open(this.lab.runtime, recorder.ledger)]);
-    const { replicas } = needsOfTrial(scenario);
+    const { replicas, slots } = needsOfTrial(scenario);
     const [producerSeat, ownSeat, ...seats] = await allOrThrow([
-      seatHarnessProducer(this, replicas),
-      scenario.producer.command ? seatCommand(this, replicas + 1, 'producer') : undefined,
+      seatHarnessProducer(this, slots - 1),
+      scenario.producer.command ? seatCommand(this, replicas, 'producer') : undefined,
       ...Array.from({ length: replicas }, (_, place) => seatCommand(this, place, 'broker')),
     ]);
     const fastForward = scenario.fastForward ?? !scenario.order;
@@ -149,7 +149,7 @@ export class Rig implements Venue, Watching {
     this.consumers = new Consumers(scenario.consumer, seats, around);
     this.producerSeats = ownSeat ? [producerSeat, ownSeat] : [producerSeat];
     producerSeat.client = new Client('producer', 'producer');
-    this.workload = this.openWorkload(replicas);
+    this.workload = this.openWorkload(slots - 1);
     this.ownProducer = ownSeat && new OwnProducer(scenario, ownSeat, scratchFile, around);
     this.defer(() => this.stopClients().finally(() => rmSync(scratchFile, { force: true })));
     if (!fresh) return;

@@ -22,8 +22,6 @@ export interface TrialPlan extends Manner {
   templates: Templates;
   /** Breaks the trial off. One that has not begun does not run. */
   signal: AbortSignal;
-  /** It does little but wait, so it need not wait for a core. */
-  idle?: boolean;
   keepEvents?: boolean;
   /** Called on a violation, while the servers still hold the trial's state. */
   inspect?: (rig: Rig) => Promise<void>;
@@ -40,6 +38,8 @@ export interface TrialOutcome {
   fastForwarded: boolean;
   brokenOff: Rig['brokenOff'];
 }
+
+const IDLE_MS = 700;
 
 function headerOf(scenario: Scenario, control: boolean): Header {
   const kinds = ['postgres', 'http', 'email', 'output'] as const;
@@ -106,7 +106,7 @@ async function perform(rig: Rig, plan: TrialPlan): Promise<{ how: EndEvent['how'
   return { how, cutShort: ending.cutShort };
 }
 
-async function runOn(venue: Venue, plan: TrialPlan): Promise<TrialOutcome> {
+async function runOn(venue: Venue, plan: TrialPlan, handBackJob: () => void): Promise<TrialOutcome> {
   const scenario = withNames(plan.scenario);
   const history = plan.historyPath();
   const options = { handlerSteps: plan.habits.steps, keepEvents: plan.keepEvents ?? false };
@@ -116,11 +116,17 @@ async function runOn(venue: Venue, plan: TrialPlan): Promise<TrialOutcome> {
   const interrupt = (): void => rig.breakOff(String(plan.signal.reason), 'interrupt');
   const checkServers = (): void => sites.forEach(({ death }) => death && rig.breakOff(death));
   plan.signal.addEventListener('abort', interrupt);
-  const watchdog = setInterval(checkServers, 200);
+  const watchdog = setInterval(() => {
+    checkServers();
+    // A trial that waits on a timer needs no core. With one job, trials must not overlap at all.
+    if (venue.lab.jobs > 1 && recorder.ledger.entries.size && recorder.silentMs() > IDLE_MS) handBackJob();
+  }, 100);
 
   const opened = await rig.open(`${history}.input`).then(() => true, blame(rig));
   const performed = opened ? await perform(rig, plan).catch(blame(rig)) : undefined;
   if (plan.control) for (const reason of rig.hints.standing) recorder.record({ type: 'trouble', reason });
+  // A frozen Toxiproxy looks just like a stuck consumer.
+  if (performed?.how === 'deadline') await Promise.all(sites.map((site) => site.check())).catch(blame(rig));
   rig.schedule.disarm();
   await rig.schedule.healed();
   if (opened) await rig.stopClients().catch(blame(rig));
@@ -165,7 +171,7 @@ export async function runTrial(lab: Lab, plan: TrialPlan): Promise<TrialOutcome 
       lab.dependencySite(plan.scenario),
     ]);
     const onBroker = await brokerSite.site.lease(needs.brokerAlone ? 'all' : needs.slots);
-    const onDependencies = await dependencySite.site.lease(needs.databaseAlone ? 'all' : needs.slots);
+    const onDependencies = await dependencySite.site.lease(needs.databaseAlone ? 'all' : needs.slots - 1);
     const venue = {
       lab,
       brokerSite,
@@ -174,13 +180,13 @@ export async function runTrial(lab: Lab, plan: TrialPlan): Promise<TrialOutcome 
       dependencySite,
       dependencySlots: onDependencies.slots,
     };
-    // While it waited, the trial before it may have spoiled the servers.
-    const run = async (): Promise<TrialOutcome | undefined> =>
-      plan.signal.aborted || brokerSite.site.retired || dependencySite.site.retired ? undefined : runOn(venue, plan);
+    const handBackJob = await lab.takeJob();
     try {
-      const outcome = await (plan.idle ? run() : lab.job(run));
-      if (outcome) return outcome;
+      // While it waited, the trial before it may have spoiled the servers.
+      const spoiled = brokerSite.site.retired || dependencySite.site.retired;
+      if (!spoiled && !plan.signal.aborted) return await runOn(venue, plan, handBackJob);
     } finally {
+      handBackJob();
       onDependencies.release();
       onBroker.release();
     }

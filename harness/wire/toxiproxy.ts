@@ -9,6 +9,15 @@ const ask = <T>(request: Promise<T>): Promise<T> => withDeadline(request, 15_000
 
 export type ToxicType = ICreateToxicBody<unknown>['type'];
 
+function clientOf(toxiproxy: RunningService): Toxiproxy {
+  const { host, port } = toxiproxy.address('api');
+  return new Toxiproxy(`http://${host}:${port}`);
+}
+
+export async function checkToxiproxy(toxiproxy: RunningService): Promise<void> {
+  await ask(clientOf(toxiproxy).getVersion());
+}
+
 /** One proxy of a Toxiproxy: the stretch between a tap and a server, on which the network faults are made. */
 export class Route {
   private cuts = 0;

@@ -50,9 +50,8 @@ interface Warm<Opened> {
 export class Lab {
   /** Of each program that was started. */
   readonly versions: Record<string, string> = {};
-  readonly job: LimitFunction;
+  private readonly job: LimitFunction;
   private readonly warm = new Map<string, Warm<object>>();
-  private readonly wanted = new Set<{ servers: string }>();
   private readonly closing: Promise<void>[] = [];
   private images: Promise<ImageNetworks> | undefined;
 
@@ -78,22 +77,24 @@ export class Lab {
     return new Lab(runtime, jobs, [sandbox], sandbox.isolated, standing, options.onProgress);
   }
 
-  /** Keeps the scenario's servers, once they are started, until the returned function is called. */
-  async expect(scenario: Scenario): Promise<() => void> {
-    const { servers } = await this.brokerOf(scenario);
-    const wanted = { servers };
-    this.wanted.add(wanted);
-    return () => {
-      this.wanted.delete(wanted);
-      if ([...this.wanted].some((other) => other.servers === servers)) return;
-      for (const key of this.warm.keys()) if (key.startsWith(servers)) this.retire(key);
-    };
+  /** The same for scenarios that can use the same broker. */
+  async serversOf(scenario: Scenario): Promise<string> {
+    return (await this.brokerOf(scenario)).servers;
+  }
+
+  stopServers(servers: string): void {
+    for (const key of this.warm.keys()) if (key.startsWith(servers)) this.retire(key);
+  }
+
+  /** Waits for one of the `jobs`, and gives the function that hands it back. */
+  takeJob(): Promise<() => void> {
+    return new Promise((taken) => void this.job(() => new Promise<void>((handBack) => taken(handBack))));
   }
 
   async brokerSite(scenario: Scenario): Promise<BrokerSite> {
     const { broker, settings, servers } = await this.brokerOf(scenario);
     const plan = brokerPlan(broker, settings, scenario.losesPower);
-    const [name, slots] = [`${servers} ${scenario.losesPower}`, this.slotsFor(scenario)];
+    const [name, slots] = [servers, this.slotsFor(scenario)];
     const connect = async (site: Site, borrowed: boolean): Promise<BrokerSite & Closable> => {
       const admin = await broker.connect(settings, site.servers);
       return { site, broker, admin, inhabited: borrowed && !(await admin.isEmpty()), close: () => admin.close() };
@@ -143,7 +144,11 @@ export class Lab {
   private async brokerOf(scenario: Scenario): Promise<{ broker: Broker; settings: CommonSettings; servers: string }> {
     const broker = await BROKERS[scenario.broker.kind].load();
     const settings = { ...scenario.broker, source: '', group: '' };
-    return { broker, settings, servers: JSON.stringify([settings.kind, broker.serverSettings(settings)]) };
+    return {
+      broker,
+      settings,
+      servers: JSON.stringify([settings.kind, scenario.losesPower, broker.serverSettings(settings)]),
+    };
   }
 
   /** Rounded up, so that most trials fit the same site. */

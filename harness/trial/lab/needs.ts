@@ -8,7 +8,7 @@ import { clientPlaceholders } from '../../scenario/uses.ts';
 export interface TrialNeeds {
   /** Every replica that may run, those that faults add included. */
   replicas: number;
-  /** One for each client. */
+  /** One for each client. The last is the harness's producer's, which needs none at the dependencies. */
   slots: number;
   brokerAlone: boolean;
   databaseAlone: boolean;

@@ -2,7 +2,7 @@ import { reservePorts } from '../../runtime/ports.ts';
 import type { RunningService, Runtime, ServiceGroup } from '../../runtime/runtime.ts';
 import type { Address, Service } from '../../runtime/service.ts';
 import { toxiproxyService } from '../../wire/toxiproxy-service.ts';
-import { Route } from '../../wire/toxiproxy.ts';
+import { checkToxiproxy, Route } from '../../wire/toxiproxy.ts';
 
 export interface SitePlan {
   /** How many servers a slot leads to. */
@@ -58,6 +58,11 @@ export class Site {
   get death(): string | undefined {
     const dead = this.group.services.find(({ died }) => died);
     return dead && `${dead.service.name} died: ${dead.died}`;
+  }
+
+  /** Rejects if its Toxiproxy does not answer. */
+  check(): Promise<void> {
+    return checkToxiproxy(this.group.services[0]!);
   }
 
   /** How its Toxiproxy reaches a port of one of its servers. */
