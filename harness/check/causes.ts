@@ -41,7 +41,7 @@ export const CAUSES = {
     cause:
       'The first attempt did not finish. The consumer then acknowledged the redelivery without doing the work, as if it had been done.',
     remedy:
-      'Count a message as handled only once its effect has committed. A redelivered flag, a lock or a mark set beforehand does not show that.',
+      'Count a message as handled only once its effect has committed. A redelivered flag, a lock, a count of attempts or a mark set beforehand does not show that.',
   },
   'acked-without-effect': {
     cause: 'The consumer acknowledged the message without its effect. No failed step shows why.',

@@ -17,6 +17,8 @@ export interface FiredFault {
   planned: PlannedFault;
   /** The step that it held. */
   step: Step | undefined;
+  /** The consumer that it hit, if it was aimed at one. */
+  consumer: string | undefined;
 }
 
 export class Life {
@@ -27,7 +29,7 @@ export class Life {
   /** The events that name the message. */
   readonly own: HistoryEvent[];
   readonly steps: Step[];
-  readonly attempts: Attempt[] = [];
+  readonly attempts: Attempt[];
   readonly faults: FiredFault[];
   readonly #replies: Map<number, Of<'reply'>>;
 
@@ -38,14 +40,14 @@ export class Life {
     this.own = events.filter((event) => id !== undefined && idsOf(event).includes(id));
     this.steps = only('step', this.own);
     this.#replies = new Map(only('reply', events).map((reply) => [reply.step, reply]));
-    for (const step of this.steps) {
-      if (step.kind !== 'deliver') this.attempts.findLast(({ delivery }) => delivery.by === step.by)?.steps.push(step);
-      else if (!step.withheld) this.attempts.push({ delivery: step, steps: [] });
-    }
+    this.attempts = attemptsOf(this.steps, only('published', this.own).length > 1);
     this.faults = only('fault', events).flatMap((event) => {
       const planned = header.faults[event.fault];
       if (!planned || event.state !== 'fired') return [];
-      return { event, planned, step: only('step', events).find(({ step }) => step === event.step) };
+      // Whom a fault hit is known only afterwards. When it fires, its target is the owner of the held step.
+      const target = only('fault', events).findLast((each) => each.fault === event.fault && each.target)?.target;
+      const consumer = target?.startsWith('consumer') ? target : undefined;
+      return { event, planned, consumer, step: only('step', events).find(({ step }) => step === event.step) };
     });
   }
 
@@ -103,6 +105,23 @@ export class Life {
   probe(): Life {
     return new Life(this.header, this.all, only('message', this.all).find(({ probe }) => probe)?.id);
   }
+}
+
+/** A process that is given a second copy while it has the first in hand is taken to finish the first before it. */
+function attemptsOf(steps: Step[], publishedTwice: boolean): Attempt[] {
+  const attempts: Attempt[] = [];
+  const settled = ({ steps }: Attempt): boolean => steps.some(({ kind }) => kind === 'ack' || kind === 'reject');
+  for (const step of steps) {
+    if (step.kind === 'deliver') {
+      if (!step.withheld) attempts.push({ delivery: step, steps: [] });
+      continue;
+    }
+    const waiting = publishedTwice
+      ? attempts.find((each) => each.delivery.by === step.by && !settled(each))
+      : undefined;
+    (waiting ?? attempts.findLast(({ delivery }) => delivery.by === step.by))?.steps.push(step);
+  }
+  return attempts;
 }
 
 export function only<Type extends HistoryEvent['type']>(type: Type, events: HistoryEvent[]): Of<Type>[] {

@@ -60,7 +60,7 @@ function tellPublish(life: Life): string[] {
   const outcomes = only('published', life.own).map(({ outcome }) => (outcome === 'unknown' ? 'not answered' : outcome));
   const how =
     outcomes.length > 1
-      ? ` ${outcomes.length} times (${shorten(outcomes.join(', '), 60)})`
+      ? ` ${outcomes.length} times (${[...new Set(outcomes)].join(', then ')})`
       : ` and ${outcomes[0] ?? 'not answered'}`;
   const fate = life.attempts.length === 0 ? ', and never reached a consumer' : '';
   return [
@@ -112,7 +112,7 @@ function listSteps(life: Life, steps: Step[]): string {
 export function tellFault(life: Life, fault: FiredFault): string {
   const own = fault.step !== undefined && life.steps.includes(fault.step);
   const what = own ? `${describeAction(fault.planned)} ${whereItStruck(fault)}` : describeFault(fault.planned);
-  return `Fault: ${what}${fault.event.target ? ` (${fault.event.target})` : ''}.`;
+  return `Fault: ${what}${fault.consumer ? ` (${fault.consumer})` : ''}.`;
 }
 
 function sentence(text: string): string {

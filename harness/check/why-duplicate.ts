@@ -19,24 +19,31 @@ export function whyDuplicate(life: Life, effect: string | undefined): CauseId {
   const outside = kind && REPEATED[kind];
   if (outside) return outside;
 
-  const commitsOf = ({ steps }: Attempt): Step[] => steps.filter((step) => step.commits && life.lasted(step));
+  const commitsIn = (steps: Step[]): Step[] => steps.filter((step) => step.commits && life.lasted(step));
+  const [firstCommit] = commitsIn(life.steps);
+  if (!firstCommit) return 'unexplained';
+  const doers = life.attempts.filter(({ steps }) => commitsIn(steps).length > 0);
+  if (life.attempts.length < 2 || (doers.length < 2 && life.failed(firstCommit))) {
+    return life.failed(firstCommit) ? 'write-retried' : 'unexplained';
+  }
   const checks = checksForRepeats(life);
-  const [firstCommit] = life.steps.filter((step) => step.commits && life.lasted(step));
-  if (life.attempts.length < 2) return firstCommit && life.failed(firstCommit) ? 'write-retried' : 'unexplained';
   if (checks.length === 0) return 'no-dedupe';
 
-  const looks = checks.filter((step) => isRead(step) && firstCommit && life.isBefore(step, firstCommit));
-  if (looks.some((look) => looks.some((other) => other !== look && other.label === look.label)))
+  // Two looks before the first commit, or two processes at work by then: a held look may have read already.
+  const looks = checks.filter(isRead);
+  const early = looks.filter((look) => life.isBefore(look, firstCommit));
+  const racing = new Set(doers.flatMap(({ delivery }) => (life.isBefore(delivery, firstCommit) ? delivery.by : [])));
+  if (new Set(early.map(({ label }) => label)).size < early.length || (looks.length > 0 && racing.size > 1)) {
     return 'check-then-insert';
+  }
 
-  // A check that is written by itself after the effect leaves a gap, whichever way the second copy came.
-  const publishedTwice = only('published', life.own).length > 1;
-  const inTwoCommits = [...life.attempts, ...life.probe().attempts].some((attempt) => commitsOf(attempt).length > 1);
+  // A record that is committed after the effect leaves a gap. A second publish with no gap to fall in is another flaw.
   const [first, second] = life.attempts as [Attempt, Attempt];
-  const firstWasDone = first.steps.some((step) => step.kind === 'ack' && life.isBefore(step, second.steps[0] ?? step));
-  if (inTwoCommits && first.delivery.by !== second.delivery.by && !firstWasDone) return 'inbox-apart';
-  if (publishedTwice) return 'dedupe-per-publish';
-  return inTwoCommits ? 'inbox-apart' : 'dedupe-missed';
+  const usual = life.probe().attempts[0] ?? second;
+  const commitsBeforeSecond = commitsIn(first.steps).filter((step) => life.isBefore(step, second.steps[0] ?? step));
+  const inTwoCommits = commitsIn(usual.steps).length > 1;
+  if (only('published', life.own).length < 2) return inTwoCommits ? 'inbox-apart' : 'dedupe-missed';
+  return inTwoCommits && commitsBeforeSecond.length === 1 ? 'inbox-apart' : 'dedupe-per-publish';
 }
 
 /** The kind of step that makes the effect: as the header has it, or else the kind that was done twice. */

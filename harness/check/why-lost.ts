@@ -23,7 +23,8 @@ function whyNeverDelivered(life: Life): CauseId {
   if (passed('ack')) return 'cumulative-ack';
   if (!passed('publish') || life.faults.some((fault) => breaksLink(fault, 'producer'))) return 'never-arrived';
   if (life.faults.some(strikesBroker)) return 'lost-by-broker';
-  const autoAck = only('step', life.all).some(({ facts }) => facts?.autoAck);
+  // Core NATS keeps nothing for a subscriber that is away. Elsewhere, an auto-ack delivery was lost on its way.
+  const autoAck = life.header.broker !== 'nats' && only('step', life.all).some(({ facts }) => facts?.autoAck);
   return autoAck && life.faults.length > 0 ? 'auto-ack' : 'never-delivered';
 }
 
@@ -36,7 +37,9 @@ function whyAcked(life: Life, attempt: Attempt, ack: Step): CauseId {
   const exit = life.exitOf(ack.by);
   const struck = life.faults.some(({ step }) => step !== undefined && work.includes(step));
   if (earlier.length > 0 && !struck && (!exit || exit.endedBy === 'restart')) {
-    const leftAMark = earlier.some(({ steps }) => steps.some((step) => step.commits && life.lasted(step)));
+    const leftAMark = earlier.some(({ steps }) =>
+      steps.some((step) => step.commits && life.lasted(step) && !/do\s+update/i.test(step.label)),
+    );
     return leftAMark ? 'inbox-apart' : 'redelivery-skipped';
   }
 
@@ -45,8 +48,10 @@ function whyAcked(life: Life, attempt: Attempt, ack: Step): CauseId {
   );
   const place = (id: string | undefined): number => ack.ids.indexOf(id ?? '');
   if (previous && place(previous.ids[0]) > place(life.id)) return 'cumulative-ack';
-  if (work.some((step) => life.failed(step) && life.isBefore(life.replyTo(step) ?? step, ack)))
-    return 'error-swallowed';
+  if (work.some((step) => life.failed(step) && life.isBefore(life.replyTo(step) ?? step, ack))) {
+    // The error ended the process, and a client that acks by itself did so once more while closing.
+    return exit && !exit.endedBy && !acksAtOnce(life.probe()) ? 'ack-on-timer' : 'error-swallowed';
+  }
 
   const cutOff = exit !== undefined || work.some((step) => life.failed(step));
   if (!cutOff) {
@@ -66,4 +71,10 @@ function acksFirst(life: Life): boolean {
   const steps = life.attempts[0]?.steps ?? [];
   const ack = steps.findIndex(({ kind }) => kind === 'ack');
   return ack >= 0 && steps.slice(ack).some((step) => life.lasted(step));
+}
+
+function acksAtOnce(life: Life): boolean {
+  const steps = life.attempts[0]?.steps ?? [];
+  const [ack, lastWork] = [steps.find(({ kind }) => kind === 'ack'), steps.findLast(isWork)];
+  return ack !== undefined && lastWork !== undefined && ack.t - lastWork.t < BACKGROUND_ACK_MS;
 }

@@ -6,7 +6,7 @@ const ACTIONS: Record<string, string> = {
   terminate: 'SIGTERM',
   pause: 'a pause of the consumer',
   hold: 'a hold',
-  stall: 'a stall while another replica takes over',
+  stall: 'a stall',
   republish: 'a second publish',
   twin: 'a second publish during a stall',
   'add-consumer': 'one more consumer',
@@ -118,7 +118,7 @@ export function describeEvent(event: HistoryEvent, header?: Pick<Header, 'faults
       const planned = header?.faults[event.fault];
       const fault = planned ? describeFault(planned) : `no. ${event.fault + 1}`;
       const state = event.state === 'fired' ? 'fault' : `fault ${event.state}`;
-      return `${state}: ${fault}${event.target ? ` (${event.target})` : ''}${event.reason ? `: ${event.reason}` : ''}`;
+      return `${state}: ${fault}${event.target && event.state !== 'fired' ? ` (${event.target})` : ''}${event.reason ? `: ${event.reason}` : ''}`;
     }
     case 'process': {
       if (event.state !== 'exited') return `${event.by} ${event.state}`;

@@ -50,6 +50,23 @@ const CASES: [CauseId, () => Script][] = [
         .effect('b')
         .end(),
   ],
+  [
+    'ack-on-timer',
+    () =>
+      refused(received())
+        .ack()
+        .add({ type: 'process', by: 'consumer-1.1', state: 'exited' })
+        .probe((script) => script.write())
+        .end(),
+  ],
+  // The look was held, but its snapshot was taken.
+  [
+    'check-then-insert',
+    () =>
+      twice(
+        received().fault(stall).deliver('a', SECOND).sql(LOOK).write().ack().on('a', 'consumer-1.1').sql(LOOK).write(),
+      ),
+  ],
   ['error-swallowed', () => refused(received()).ack().probe().end()],
   ['error-swallowed', () => received().fault({ do: 'restart-database' }).ack().heal().probe().end()],
   ['inbox-apart', () => received().write(MARK).killBefore('db.statement').deliver().write(MARK).ack().end()],
