@@ -9,11 +9,6 @@ const ask = <T>(request: Promise<T>): Promise<T> => withDeadline(request, 15_000
 
 export type ToxicType = ICreateToxicBody<unknown>['type'];
 
-function clientOf(toxiproxy: RunningService): Toxiproxy {
-  const { host, port } = toxiproxy.address('api');
-  return new Toxiproxy(`http://${host}:${port}`);
-}
-
 export async function checkToxiproxy(toxiproxy: RunningService): Promise<void> {
   await ask(clientOf(toxiproxy).getVersion());
 }
