@@ -50,7 +50,10 @@ export function formatScenario(result: ScenarioResult, outDir: string): string {
   } else {
     for (const finding of result.anomalies) {
       const seen = result.trials > 2 ? `, in ${plural(finding.trials, 'trial')}` : '';
-      lines.push('', ...indent([...tell(finding, seen), labelled('Repeat', reproCommand(finding, outDir))]));
+      lines.push(
+        '',
+        ...indent([...tell(finding, seen), `${paint('bold', 'Repeat:')} ${oneLine(reproCommand(finding, outDir))}`]),
+      );
     }
     if (result.anomalies.length > 0) lines.push('');
   }
@@ -94,7 +97,7 @@ export function formatJudgement(
   const lines = [
     `${paint(COLOURS[status], `${STATUS[status].mark} ${outcome}`)} ${paint('dim', describeCounts(counts))}`,
   ];
-  lines.push(...indent(doubts.map((doubt) => labelled('Doubt', doubt))));
+  lines.push(...indent(doubts.flatMap((doubt) => labelled('Doubt', doubt))));
 
   const groups = new Map<string, (Anomaly & Explanation)[]>();
   explanations.forEach((explanation, index) => {
@@ -112,13 +115,20 @@ function tell(finding: Anomaly & Explanation, suffix: string): string[] {
   return [
     `${paint('bold', oneLine(titleOf(finding)))}${suffix}`,
     ...indent(finding.story.map(oneLine), 2),
-    labelled('Cause', finding.cause),
-    labelled('Remedy', finding.remedy),
+    ...labelled('Cause', finding.cause),
+    ...labelled('Remedy', finding.remedy),
   ];
 }
 
-function labelled(label: string, text: string): string {
-  return `${paint('bold', `${label}:`.padEnd(7))} ${oneLine(text)}`;
+/** Prose is wrapped to the terminal, under its label. A log keeps it on one line, for grep. */
+function labelled(label: string, text: string): string[] {
+  const width = process.stdout.isTTY ? Math.min(Math.max(process.stdout.columns - 13, 40), 108) : Infinity;
+  const lines: string[] = [];
+  for (const word of oneLine(text).split(' ')) {
+    if (lines.length > 0 && lines.at(-1)!.length + word.length < width) lines[lines.length - 1] += ` ${word}`;
+    else lines.push(word);
+  }
+  return lines.map((line, index) => `${paint('bold', (index === 0 ? `${label}:` : '').padEnd(7))} ${line}`);
 }
 
 function indent(lines: string[], width = 4): string[] {

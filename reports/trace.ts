@@ -5,8 +5,7 @@ import { oneLine } from './text.ts';
 
 /** One message's life in order, with what the consumers printed meanwhile. */
 export function formatTrace(life: Life, history: string): string {
-  const [from, to] = [life.own[0]?.t ?? 0, life.steps.at(-1)?.t ?? 0];
-  const logs = only('log', life.all).filter(({ t }) => t >= from && t <= to);
+  const logs = only('log', life.all).filter((log) => life.spans(log));
   const lines = [...life.timeline(), ...logs]
     .sort((a, b) => a.t - b.t)
     .map((event) => {

@@ -2,7 +2,15 @@
 import { join } from 'node:path';
 import { isUnexpected } from '../harness/check/fold.ts';
 import { plural } from '../harness/history/describe.ts';
-import type { Anomaly, AnomalyKind, Finding, Judgement, RunResult, ScenarioResult } from '../harness/history/result.ts';
+import type {
+  Anomaly,
+  AnomalyKind,
+  Explanation,
+  Finding,
+  Judgement,
+  RunResult,
+  ScenarioResult,
+} from '../harness/history/result.ts';
 import { shellWord } from './text.ts';
 
 /** `shown` is a failure that the scenario sets out to show; `unexpected` is any verdict other than the one it expects. */
@@ -41,9 +49,9 @@ export function outcomeOf(scenario: ScenarioResult): string {
   return `${seen}, but ${isUnexpected(scenario) ? `expected ${expect.join(', ')}` : 'in doubt'}`;
 }
 
-/** "duplicate (points), with a fault before the ack". */
-export function titleOf({ kind, effect, step }: Anomaly & { step?: string }): string {
-  return `${kind}${effect ? ` (${effect})` : ''}${step ? `, with a fault ${step}` : ''}`;
+/** "lost (points): acknowledged before the effect". */
+export function titleOf({ kind, effect, title }: Anomaly & Explanation): string {
+  return `${kind}${effect ? ` (${effect})` : ''}${title ? `: ${title}` : ''}`;
 }
 
 export function reproCommand({ repro }: Finding, outDir: string): string {

@@ -43,7 +43,10 @@ function findCause(life: Life, { kind, effect }: Anomaly): CauseId {
 }
 
 /** Each assertion is a cause of its own, whatever was counted. */
-function explainAssertion(life: Life, { detail }: Anomaly): Pick<Explanation, 'causeId' | 'cause' | 'remedy'> {
+function explainAssertion(
+  life: Life,
+  { detail }: Anomaly,
+): Pick<Explanation, 'causeId' | 'title' | 'cause' | 'remedy'> {
   const names = [
     ...only('invariant', life.all).map(({ name }) => name),
     ...life.header.observations.map(({ that }) => that),
@@ -51,6 +54,7 @@ function explainAssertion(life: Life, { detail }: Anomaly): Pick<Explanation, 'c
   const name = names.find((each) => detail.startsWith(falseAssertion(each))) ?? detail;
   return {
     causeId: `invariant: ${name}`,
+    title: name,
     cause: `The scenario's own assertion "${name}" does not hold.`,
     remedy:
       'Compare the history with what the assertion expects, and mend the consumer, the settings or the assertion.',

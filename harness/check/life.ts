@@ -79,6 +79,11 @@ export class Life {
     return this.all.indexOf(first) < this.all.indexOf(second);
   }
 
+  /** It happened between the message's first event and its last step. */
+  spans({ t }: HistoryEvent): boolean {
+    return t >= (this.own[0]?.t ?? Infinity) && t <= (this.steps.at(-1)?.t ?? 0);
+  }
+
   /** Up to the final read: the message's own events, their replies, the faults, and the ends of its processes. */
   timeline(): HistoryEvent[] {
     const own = new Set(this.own);
@@ -89,7 +94,8 @@ export class Life {
       if (event.type === 'process')
         return event.state === 'exited' && event.endedBy !== 'end' && processes.has(event.by);
       if (event.type === 'effect' || event.type === 'owed' || event.type === 'dead-letter') return false;
-      if (event.type === 'note') return !event.ids?.length || own.has(event);
+      if (event.type === 'note')
+        return own.has(event) || (!event.ids?.length && !event.facts?.hint && this.spans(event));
       return event.type === 'fault' || event.type === 'trouble' || own.has(event);
     });
     // A step that never got through is recorded when it is given up. A reader looks for it where it was held.

@@ -44,6 +44,8 @@ export interface Judgement {
 export interface Explanation {
   /** The same for anomalies that one change to the consumer would mend, such as `ack-before-effect`. */
   causeId: string;
+  /** The cause in a few words. */
+  title: string;
   cause: string;
   remedy: string;
   /** The step at which the fault struck, in the user's terms: "before COMMIT". */

@@ -15,7 +15,7 @@ const HEIGHT = 150;
 function drawCharts(place) {
   const { bucketMs, buckets, faults, charts } = JSON.parse(place.dataset.charts);
   const seconds = Array.from({ length: buckets }, (_, bucket) => ((bucket + 0.5) * bucketMs) / 1000);
-  for (const { title, lines } of charts) {
+  for (const { title, level, lines } of charts) {
     const figure = place.appendChild(document.createElement('figure'));
     figure.appendChild(document.createElement('figcaption')).textContent = title;
     const options = {
@@ -37,7 +37,8 @@ function drawCharts(place) {
           stroke: COLOURS[index % COLOURS.length],
           dash: DASHES[index % DASHES.length],
           width: 1.5,
-          spanGaps: true,
+          spanGaps: level,
+          paths: level && uPlot.paths.stepped({ align: 1 }),
           points: { show: lines[label].includes(null), size: 4 },
         })),
       ],
@@ -49,7 +50,7 @@ function drawCharts(place) {
     new ResizeObserver(() => requestAnimationFrame(fit)).observe(figure);
   }
   if (faults.length === 0) return;
-  const spans = faults.map(({ name, from, to }) => `${name}, ${from / 1000} to ${to / 1000} s`);
+  const spans = faults.map(({ name, from, to }) => `${name}, ${from < to ? `${from / 1000} to` : 'at'} ${to / 1000} s`);
   place.appendChild(document.createElement('p')).textContent = `Shaded: ${spans.join('; ')}`;
 }
 

@@ -3,7 +3,7 @@ import { plural } from '../../harness/history/describe.ts';
 import { type ScenarioResult, type Sweep, SWEEPS, type TrialResult } from '../../harness/history/result.ts';
 import { decisiveTrials } from './evidence.ts';
 import { html, type Html } from './markup.ts';
-import { observe, SWEEP_FAMILIES } from './semantics.ts';
+import { findingOf, observe, SWEEP_FAMILIES } from './semantics.ts';
 import { badge, groupBy, scrolling, type View } from './view.ts';
 
 const WHAT_IT_DOES: Record<Sweep, string> = {
@@ -54,7 +54,7 @@ export function renderGrid(view: View, scenario: ScenarioResult): Html {
 function renderCell(view: View, scenario: ScenarioResult, trials: TrialResult[]): Html {
   const { status, kinds, trial } = observe(scenario, trials);
   const alike = trials.filter(({ verdict }) => verdict === trial.verdict);
-  const evidence = scenario.anomalies.find(({ history }) => trials.some((each) => each.history === history)) ?? trial;
+  const evidence = findingOf(scenario, trials) ?? trial;
   const count =
     alike.length < trials.length ? `${alike.length} of ${trials.length} trials` : plural(trials.length, 'trial');
   return html`<td title="${alike.map(({ cell }) => cell?.variant).join('; ')}">

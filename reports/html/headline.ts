@@ -31,13 +31,14 @@ function headlineOfOne(scenario: ScenarioResult): string {
   if (scenario.verdict === 'inconclusive')
     return 'No verdict: this run shows neither a failure nor that there is none.';
   const trials = decisiveTrials(scenario);
+  const count = scenario.search?.trials ?? trials.length;
   if (scenario.verdict === 'pass') {
     const surprise = scenario.asExpected ? '' : ', although a failure was expected';
-    return `Every message had its effects as often as it should, in ${plural(trials.length, 'trial')}${surprise}.`;
+    return `Every message had its effects as often as it should, in ${plural(count, 'trial')}${surprise}.`;
   }
   const can = kindsOf(scenario.anomalies)
     .map((kind) => CAN[kind])
     .join(' and ');
   const failed = trials.filter(({ verdict }) => verdict === 'fail').length;
-  return `This consumer can ${can}${trials.length > 1 ? `: it did in ${failed} of ${trials.length} trials` : ''}.`;
+  return `This consumer can ${can}${count > 1 && !scenario.search ? `: it did in ${failed} of ${count} trials` : ''}.`;
 }

@@ -3,7 +3,7 @@ import type { ScenarioResult, TrialResult } from '../../harness/history/result.t
 import { nameOf, statusOf } from '../wording.ts';
 import { decisiveTrials } from './evidence.ts';
 import { html, type Html } from './markup.ts';
-import { FAMILIES, type Family, familyOf, observe, semanticsOf } from './semantics.ts';
+import { FAMILIES, type Family, familyOf, findingOf, observe, semanticsOf } from './semantics.ts';
 import { badge, groupBy, MYTH, scrolling, type View } from './view.ts';
 
 export function renderMatrix(view: View): Html {
@@ -61,8 +61,6 @@ function renderCells(view: View, scenario: ScenarioResult, families: Family[]): 
 function renderCell(view: View, scenario: ScenarioResult, trials: TrialResult[] | undefined): Html {
   if (!trials) return html`<td class="empty" title="not run">·</td>`;
   const observed = observe(scenario, trials);
-  const finding = scenario.anomalies.find(({ history }) => trials.some((trial) => trial.history === history));
-  const evidence =
-    finding ?? (observed.trial.role === 'sweep' && observed.kinds.length > 0 ? observed.trial : scenario);
+  const evidence = findingOf(scenario, trials) ?? (observed.kinds.length > 0 ? observed.trial : scenario);
   return html`<td>${view.link(evidence, badge(observed.status, semanticsOf(view, observed)))}</td>`;
 }

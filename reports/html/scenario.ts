@@ -16,7 +16,7 @@ export function renderScenario(view: View, scenario: ScenarioResult): Html {
   const open = view.result.scenarios.length === 1 || status === 'unexpected' || status === 'inconclusive';
   const facts = [
     file,
-    plural(scenario.trials, 'trial'),
+    plural(scenario.search?.trials ?? decisiveTrials(scenario).length, 'trial'),
     roundsOf(scenario),
     formatDuration(scenario.durationMs),
     ...tags,

@@ -1,7 +1,7 @@
 // From trials to the words of a cell: which kind of fault they met, and what was observed.
 import { linkOf } from '../../harness/history/describe.ts';
 import type { PlannedFault } from '../../harness/history/events.ts';
-import type { AnomalyKind, ScenarioResult, Sweep, TrialResult } from '../../harness/history/result.ts';
+import type { AnomalyKind, Finding, ScenarioResult, Sweep, TrialResult } from '../../harness/history/result.ts';
 import { kindsOf, type Status, statusOf } from '../wording.ts';
 import type { View } from './view.ts';
 
@@ -91,6 +91,13 @@ export function observe(scenario: ScenarioResult, trials: TrialResult[]): Observ
     kinds,
     trial: trials[0]!,
   };
+}
+
+/** The finding that tells why these trials failed, where that is certain: it is of one of them, or alone of its kind. */
+export function findingOf({ anomalies }: ScenarioResult, trials: TrialResult[]): Finding | undefined {
+  const kinds = kindsOf(trials.flatMap((trial) => trial.anomalies));
+  const alike = anomalies.filter(({ kind }) => kinds.includes(kind));
+  return alike.length === 1 ? alike[0] : alike.find(({ history }) => trials.some((trial) => trial.history === history));
 }
 
 /** The guarantee that held, in the usual terms. */

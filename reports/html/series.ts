@@ -13,7 +13,8 @@ export interface ChartData {
   bucketMs: number;
   buckets: number;
   faults: { from: number; to: number; name: string }[];
-  charts: { title: string; lines: Record<string, Line> }[];
+  /** `level`: a value holds until the next one. */
+  charts: { title: string; level?: true; lines: Record<string, Line> }[];
 }
 
 export class Series {
@@ -70,11 +71,13 @@ export class Series {
       },
       {
         title: lag.length > 0 ? 'Lag, messages' : 'Backlog, messages',
+        level: true,
         lines: { owed: line((bucket) => this.#backlog[bucket]?.owed), ...Object.fromEntries(lag) },
       },
       { title: 'Redeliveries a second', lines: { redelivered: rate('redelivered') } },
       {
         title: 'Dead letters',
+        level: true,
         lines: { dead: line((at) => (at === buckets - 1 ? this.#deadLetters : this.#backlog[at]?.deadLetters)) },
       },
       {

@@ -1,4 +1,4 @@
-import { describeFault, formatDuration, plural } from '../../harness/history/describe.ts';
+import { describeFault, formatDuration } from '../../harness/history/describe.ts';
 import type { ScenarioResult, TrialResult } from '../../harness/history/result.ts';
 import { describeCounts } from '../wording.ts';
 import { NO_HISTORY } from './finding.ts';
@@ -16,7 +16,7 @@ const SUPERSEDED = {
 
 export function renderTrials(view: View, scenario: ScenarioResult): Html {
   return html`<details class="trials" ${scenario.trials <= 4 && 'open'}>
-    <summary>${plural(scenario.trials, 'trial')}, with charts</summary>
+    <summary>Each trial, with its charts</summary>
     ${scenario.trialResults.map((trial) => renderTrial(view, scenario, trial))}
   </details>`;
 }

@@ -1,0 +1,3 @@
+export default {
+  test: { include: ['tests/unit/{checker,checker-model,fold}.test.ts'], testTimeout: 120_000 },
+};
