@@ -5,7 +5,6 @@ import { engineAnswers } from '../runtime/containers/probe.ts';
 import { standingOf, type Standing } from '../runtime/readiness.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { openSandbox } from '../runtime/sandbox/open.ts';
-import { WatchedSandbox } from '../runtime/sandbox/watched.ts';
 import type { Program } from '../runtime/service.ts';
 import { defaultBrokerPlans, dependencyPlan } from '../trial/lab/plans.ts';
 import { layOut } from '../trial/lab/site.ts';
@@ -49,7 +48,7 @@ function describe({ state, detail }: Standing): string {
 async function abilities(runtime: Runtime, hasEngine: boolean): Promise<Row[]> {
   const sandbox = await openSandbox();
   await sandbox.dispose();
-  const notIsolated = sandbox instanceof WatchedSandbox ? sandbox.whyNotIsolated.trim() : undefined;
+  const notIsolated = sandbox.whyNotIsolated;
   const row = (name: string, gap: string | undefined, remedy: string): Row => [
     name,
     gap ? `no: ${gap}. ${remedy}.` : 'yes',

@@ -102,10 +102,18 @@ export function startTree([executable, ...args]: Command, options: TreeOptions):
 }
 
 /** Runs a command to its end. Gives its output, or throws with the last of it. */
-export async function runToEnd(command: Command, options: Omit<TreeOptions, 'onOutput'>): Promise<string> {
+export async function runToEnd(
+  command: Command,
+  options: Omit<TreeOptions, 'onOutput'>,
+  signal?: AbortSignal,
+): Promise<string> {
+  signal?.throwIfAborted();
   const output = new LastLines(10_000);
   const tree = startTree(command, { ...options, onOutput: (line) => output.add(line) });
+  const interrupt = (): void => void tree.signal('SIGKILL');
+  signal?.addEventListener('abort', interrupt);
   const ending = await tree.exited;
+  signal?.removeEventListener('abort', interrupt);
   await tree.kill();
   if (ending !== 'code 0') throw failureOf(command, ending, output.text(30));
   return output.text();

@@ -46,6 +46,9 @@ interface Warm<Opened> {
   site?: Site;
 }
 
+const NOT_ISOLATED =
+  'Consumers cannot be isolated here: a connection to a real system is noticed at best, not prevented. See ackproof doctor';
+
 /** What trials share: the runtime, warm servers, sandboxes, and the cores. */
 export class Lab {
   /** Of each program that was started. */
@@ -61,7 +64,7 @@ export class Lab {
     private readonly sandboxes: Sandbox[],
     readonly isolated: boolean,
     private readonly standing: StandingSites | undefined,
-    private readonly onProgress: LabOptions['onProgress'],
+    readonly onProgress: LabOptions['onProgress'],
   ) {
     this.job = pLimit(jobs);
   }
@@ -72,6 +75,7 @@ export class Lab {
       openRuntime(standing ? { ...options, runtime: 'containers' } : options),
       openSandbox(),
     ]);
+    if (!sandbox.isolated) options.onProgress?.(NOT_ISOLATED);
     // A trial waits for much of its time, hence one more than the cores. Without namespaces, consumers' own ports would clash.
     const jobs = options.jobs ?? (sandbox.isolated ? Math.min(availableParallelism() + 1, 6) : 1);
     return new Lab(runtime, jobs, [sandbox], sandbox.isolated, standing, options.onProgress);
