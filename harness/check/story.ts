@@ -73,7 +73,10 @@ function tellAttempt(life: Life, { delivery, steps }: Attempt): [HistoryEvent, s
   const breaks = [...life.faults.map(({ event }) => event), ...life.attempts.map((other) => other.delivery)];
   const stretches: Step[][] = [[delivery]];
   // A step that a kill kept back is told by the fault's own line.
-  const told = steps.filter((step) => !(step.withheld && life.faults.some((fault) => fault.step === step)));
+  const struck = (step: Step): boolean => life.faults.some((fault) => fault.step === step);
+  const told = steps.filter((step, index) =>
+    struck(step) ? !step.withheld : !isHealthCheck(step, steps.slice(index)),
+  );
   for (const step of told) {
     const current = stretches.at(-1)!;
     if (breaks.some((event) => life.isBefore(current.at(-1)!, event) && life.isBefore(event, step)))
@@ -93,6 +96,13 @@ function tellAttempt(life: Life, { delivery, steps }: Attempt): [HistoryEvent, s
   const exit = life.exitOf(delivery.by);
   if (exit && exit.endedBy !== 'fault') lines.push([exit, `${describeEvent(exit)}.`]);
   return lines;
+}
+
+/** A read without an id, after the last of the message's work, was only taken for a step of the message in hand. */
+function isHealthCheck({ kind, label }: Step, fromThereOn: Step[]): boolean {
+  return (
+    kind === 'db.statement' && /^select\b/i.test(label) && fromThereOn.every((step) => step.inferred && !step.commits)
+  );
 }
 
 function listSteps(life: Life, steps: Step[]): string {

@@ -5,6 +5,7 @@ import { needsOfTrial } from '../trial/lab/needs.ts';
 import type { Audit, Tried } from './audit.ts';
 import { build } from './build.ts';
 import { confirmFindings } from './confirm.ts';
+import { tellControl } from './control-story.ts';
 import { sweep, withWorkload } from './sweep.ts';
 
 /** One ordinary message and no fault. Undefined where nothing further can be learnt. */
@@ -21,7 +22,11 @@ export async function runControl(audit: Audit, recording: boolean): Promise<Trie
   const pace = scenario.messages.pace === 'backlog' ? 'backlog' : undefined;
   const plain = derive(withWorkload(scenario, { count: 1, pace }, []), { observe: undefined, invariants: undefined });
   const control = await audit.attempt(plain, { role: 'control' }, { control: true, recording });
-  if (!control || control.result.doubts.length) return undefined;
+  if (!control) return undefined;
+  const { doubts } = control.result;
+  // One that was broken off has said why already.
+  if (doubts.length && !control.outcome.brokenOff) doubts.push(tellControl(control.outcome.events));
+  if (doubts.length) return undefined;
   audit.habits = habitsOf(control.outcome.events);
   return control;
 }

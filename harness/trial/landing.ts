@@ -5,10 +5,12 @@ import type { Database, PostgresServer } from '../effects/postgres/server.ts';
 import type { EffectSettings } from '../effects/settings.ts';
 import type { SmtpService } from '../effects/smtp/service.ts';
 import type { Runtime } from '../runtime/runtime.ts';
+import { fillSql } from '../scenario/placeholders.ts';
 import type { Scenario } from '../scenario/schema.ts';
 import { dependenciesOf, type DependencyName } from '../scenario/uses.ts';
 import type { Ids } from './ids.ts';
 import type { Ledger } from './ledger.ts';
+import type { Message } from './messages.ts';
 import { ScenarioMistake } from './mistake.ts';
 
 /** A scenario's database after its set-up and migrations, kept so that each further trial only copies it. */
@@ -69,6 +71,21 @@ export class Landing {
       // The server's own complaints have a severity. Anything else is the harness's trouble.
       throw 'severity' in error ? new ScenarioMistake(`The SQL of ${key} failed: ${error.message}`) : error;
     });
+  }
+
+  /** A query that finds the seeded row itself would count an effect that never happened, and so pass any consumer. */
+  async seed(sql: string, { id, seq, values }: Message): Promise<void> {
+    await this.run('seed.each', fillSql(sql, values));
+    if (seq > 1) return;
+    for (const { name, postgres } of this.scenario.effects) {
+      // A query that fails is reported by the final read.
+      const found = postgres ? await this.postgres!.read(postgres.query).catch(() => []) : [];
+      if (found.some((landed) => landed.id === id && landed.count > 0)) {
+        throw new ScenarioMistake(
+          `The query of the effect "${name}" finds the message before it is published: it counts what seed.each put in. Have it count only the consumer's work.`,
+        );
+      }
+    }
   }
 
   async read({ postgres, http, email, output }: EffectSettings, session: BrokerSession): Promise<Landed[]> {

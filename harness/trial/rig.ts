@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import type { BrokerSession, CommonSettings } from '../brokers/broker.ts';
 import type { Link } from '../faults/stage.ts';
-import { fillAll, fillSql, type Values } from '../scenario/placeholders.ts';
+import { fillAll, type Values } from '../scenario/placeholders.ts';
 import type { Scenario } from '../scenario/schema.ts';
 import { messageCount } from '../scenario/uses.ts';
 import { withDeadline } from '../waiting.ts';
@@ -202,7 +202,7 @@ export class Rig implements Venue, Watching {
       stopped,
       quietMs: quietMs(this.habits),
       compose: (seq) => compose(scenario, this.ids, this.names, seq),
-      seed: seed === undefined ? undefined : ({ values }) => this.landing.run('seed.each', fillSql(seed, values)),
+      seed: seed === undefined ? undefined : (message) => this.landing.seed(seed, message),
       faultInForce: () => this.schedule.inForce,
     });
   }
