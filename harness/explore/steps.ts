@@ -31,6 +31,8 @@ export function handlerSteps(events: HistoryEvent[], seq: number): HandlerStep[]
     const name: StepName = step.kind;
     const match = onBroker || !step.label ? undefined : step.label;
     const earlier = own.slice(0, index);
+    // Whether a cumulative ack covers a message once more is a matter of timing.
+    if (step.kind === 'ack' && earlier.some(({ kind, withheld }) => kind === 'ack' && !withheld)) return [];
     const nth = 1 + earlier.filter((other) => names({ before: name, match }, other)).length;
     const title = `${match ?? name}${nth > 1 ? ` (${nth})` : ''}`;
     const alreadyAcked = earlier.some(({ kind, facts, withheld }) => !withheld && (kind === 'ack' || facts?.autoAck));

@@ -1,7 +1,7 @@
 // Each sweep turns a step of the handler into fault schedules, or says why it does not apply there.
 import type { Sweep, SweepCell } from '../history/result.ts';
 import type { Written } from '../scenario/schema.ts';
-import { ACK_TIMER_MS, isWork, type Habits } from '../trial/habits.ts';
+import { ACK_TIMER_MS, isWork, quietMs, type Habits } from '../trial/habits.ts';
 import type { HandlerStep } from './steps.ts';
 
 interface Try {
@@ -29,13 +29,15 @@ const around = (step: HandlerStep, action: string): Try[] =>
 const NOT_YET = 'the consumer does not have the message yet';
 
 const SWEEP: Record<Sweep, (step: HandlerStep, recording: Recording) => Try[] | string> = {
-  crash(step, { steps, position }) {
+  crash(step, { steps, position, habits }) {
     const work = steps.filter(isWork);
-    if (position !== 'first message' || step !== (work.find(({ commits }) => commits) ?? work[0]))
-      return around(step, 'kill');
-    // An ack that is sent on a timer looks safe until the work takes longer than the timer.
-    const slow = [{ ...at(step, 'before', 'hold'), for: `${ACK_TIMER_MS}ms` }, at(step, 'before', 'kill')];
-    return [...around(step, 'kill'), { variant: 'before, after a long wait', faults: slow }];
+    if (step !== (work.find(({ commits }) => commits) ?? work[0])) return around(step, 'kill');
+    // An ack that is sent on a timer looks safe until the work takes longer than the timer. A cumulative one looks
+    // safe until a later message overtakes this one.
+    const [wait, ms] =
+      position === 'first message' ? ['a long wait', ACK_TIMER_MS] : ['the others went on', 2 * quietMs(habits)];
+    const slow = [{ ...at(step, 'before', 'hold'), for: `${Math.ceil(ms)}ms` }, at(step, 'before', 'kill')];
+    return [...around(step, 'kill'), { variant: `before, after ${wait}`, faults: slow }];
   },
   error: (step) =>
     isWork(step) && step.kind !== 'output' ? around(step, 'fail') : 'not a call to the database or a service',
