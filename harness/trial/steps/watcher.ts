@@ -46,19 +46,18 @@ export class StepWatcher implements Watcher {
     const { client, link, trial } = this;
     const crossings: Crossing[] = [];
     for (const sighting of sightings) {
-      if (sighting.saw === 'step') crossings.push({ step: this.see(sighting.step), part: 'request' });
-      else if (sighting.saw === 'reply') {
+      if (sighting.saw === 'step') {
+        // A consumer may claim what another has left before it asks for anything new.
+        if (sighting.step.kind === 'deliver' && !client.hasSubscribed) this.subscribed(connection);
+        crossings.push({ step: this.see(sighting.step), part: 'request' });
+      } else if (sighting.saw === 'reply') {
         const step = this.open.get(sighting.step);
         if (!step) continue;
         this.open.delete(sighting.step);
         client.unanswered.delete(step);
         crossings.push({ step, part: 'reply', error: sighting.error });
-      } else if (sighting.saw === 'subscribed') {
-        if (!client.hasSubscribed) trial.recorder.record({ type: 'process', by: client.name, state: 'subscribed' });
-        client.hasSubscribed = true;
-        trial.hints.worked(link);
-        client.subscriptions.add(connection);
-      } else if (sighting.saw === 'note') {
+      } else if (sighting.saw === 'subscribed') this.subscribed(connection);
+      else if (sighting.saw === 'note') {
         if (sighting.facts?.hint) trial.hints.add(link, String(sighting.facts.hint));
         trial.recorder.record({
           type: 'note',
@@ -70,6 +69,14 @@ export class StepWatcher implements Watcher {
       } else trial.unsupported(client, link, sighting.reason);
     }
     return crossings;
+  }
+
+  private subscribed(connection: Connection): void {
+    const { client, link, trial } = this;
+    if (!client.hasSubscribed) trial.recorder.record({ type: 'process', by: client.name, state: 'subscribed' });
+    client.hasSubscribed = true;
+    trial.hints.worked(link);
+    client.subscriptions.add(connection);
   }
 
   private see(wire: Step): SeenStep {
