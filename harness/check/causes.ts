@@ -102,8 +102,9 @@ export const CAUSES = {
   'dedupe-per-publish': {
     title: 'a second publish passes the check for repeats',
     cause:
-      "The same message was published twice, and the check for repeats let the second through. It seems to use an id that is new with each publish, such as the broker's message id or offset.",
-    remedy: 'Deduplicate on a business id from the message body, which stays the same when a producer publishes again.',
+      "The same message was published twice, and the check for repeats let the second through. It seems to use an id that is new with each publish, such as the broker's message id or offset, or to forget ids too soon.",
+    remedy:
+      'Deduplicate on a business id from the message body, which stays the same when a producer publishes again, and keep it for as long as the message can come back.',
   },
   'dedupe-missed': {
     title: 'the check for repeats missed it',

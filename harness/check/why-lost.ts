@@ -36,18 +36,20 @@ function whyAcked(life: Life, attempt: Attempt, ack: Step): CauseId {
   const earlier = life.attempts.slice(0, life.attempts.indexOf(attempt));
   const exit = life.exitOf(ack.by);
   const struck = life.faults.some(({ step }) => step !== undefined && work.includes(step));
-  if (earlier.length > 0 && !struck && (!exit || exit.endedBy === 'restart')) {
+  const finished = !exit || exit.endedBy === 'restart' || work.at(-1)?.commits;
+  if (earlier.length > 0 && !struck && finished) {
     const leftAMark = earlier.some(({ steps }) =>
       steps.some((step) => step.commits && life.lasted(step) && !/do\s+update/i.test(step.label)),
     );
     return leftAMark ? 'inbox-apart' : 'redelivery-skipped';
   }
 
-  const previous = only('step', life.all).findLast(
+  const workBefore = only('step', life.all).filter(
     (step) => step.by === ack.by && isWork(step) && step.ids.length > 0 && life.isBefore(step, ack),
   );
+  const previous = workBefore.at(-1);
   const place = (id: string | undefined): number => ack.ids.indexOf(id ?? '');
-  if (previous && place(previous.ids[0]) > place(life.id)) return 'cumulative-ack';
+  if (workBefore.some(({ ids }) => place(ids[0]) > place(life.id))) return 'cumulative-ack';
   if (work.some((step) => life.failed(step) && life.isBefore(life.replyTo(step) ?? step, ack))) {
     // The error ended the process, and a client that acks by itself did so once more while closing.
     return exit && !exit.endedBy && !acksAtOnce(life.probe()) ? 'ack-on-timer' : 'error-swallowed';
