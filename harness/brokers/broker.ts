@@ -88,6 +88,8 @@ export interface BrokerSession {
   leader?(): Promise<number>;
   /** Raises or clears the broker's memory alarm, on every node. It concerns all who use the broker. */
   memoryAlarm?(raised: boolean): Promise<void>;
+  /** Fills the first node's memory. True if its alarm stopped that and has cleared again, false if it went away. */
+  flood?(): Promise<boolean>;
   /** Moves the dead letters back to where they came from, as an operator would. Gives their ids. */
   replayDeadLetters?(): Promise<string[]>;
   /** With the consumers stopped: each durable or group that reads the source starts from its first message again. */

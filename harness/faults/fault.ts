@@ -42,6 +42,8 @@ export interface Needs {
   /** It makes sense only at a step, not at a time. */
   step?: boolean;
   powerLoss?: boolean;
+  /** Without `broker.memoryLimit` it would use up the machine's memory. */
+  memoryLimit?: boolean;
   /** The kinds of broker that can do it. Default: all. */
   brokers?: string[];
 }

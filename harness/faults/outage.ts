@@ -3,6 +3,8 @@ import type { RunningService, StopMode } from '../runtime/runtime.ts';
 /** Takes a server down or freezes it. Where faults overlap, it is back when the last of them is healed. */
 export class Outage {
   private static readonly all = new WeakMap<RunningService, Outage>();
+  /** If it ends by itself now, that is a fault's doing and no trouble. */
+  endangered = false;
   private stops = 0;
   private freezes = 0;
   private state: 'up' | 'frozen' | 'down' = 'up';
@@ -30,6 +32,17 @@ export class Outage {
     this.freezes++;
     await this.apply('kill');
     return () => (this.freezes--, this.apply('kill'));
+  }
+
+  /** Does what may make the server die, and then starts it again if it has. */
+  async endanger(act: () => Promise<void>): Promise<void> {
+    this.endangered = true;
+    try {
+      await act();
+      if (this.server.died) await this.server.start();
+    } finally {
+      this.endangered = false;
+    }
   }
 
   private apply(mode: StopMode): Promise<void> {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { deleteSource } from './delete-source.ts';
 import type { Fault, Needs, Trigger } from './fault.ts';
+import { flood } from './flood.ts';
 import { addConsumer, removeConsumer } from './membership.ts';
 import { memoryAlarm } from './memory-alarm.ts';
 import { bandwidth, blackHole, cut, halfOpen, latency, reset, slice, truncate } from './network.ts';
@@ -27,6 +28,7 @@ const all = [
   pauseBroker,
   restartDatabase,
   memoryAlarm,
+  flood,
   replayDeadLetters,
   deleteSource,
   cut,

@@ -60,6 +60,8 @@ function* faultProblems(scenario: Settings, fault: FaultSettings, at: Path): Gen
   if (needs.brokers && !needs.brokers.includes(scenario.broker.kind)) {
     yield { path: [...at, 'do'], says: `${fault.do} is only for ${needs.brokers.join(', ')}` };
   }
+  if (needs.memoryLimit && !('memoryLimit' in scenario.broker))
+    yield { path: [...at, 'do'], says: `${fault.do} needs broker.memoryLimit` };
   if (fault.by === 'producer' && !scenario.producer.command)
     yield { path: [...at, 'by'], says: 'needs producer.command' };
   const replicas = scenario.faults!.reduce(

@@ -67,6 +67,8 @@ DescribeUnlessGone = fun(Q) ->
   end
 end.
 
+HasMemoryAlarm = fun() -> lists:keymember({resource_limit, memory, node()}, 1, rabbit_alarm:get_alarms()) end.
+
 Answer = fun
   ([<<"queues">>, Names]) ->
     Wanted = [Q || Q <- rabbit_amqqueue:list(VHost), amqqueue:get_type(Q) =/= rabbit_stream_queue,
@@ -99,7 +101,11 @@ Answer = fun
     Configured = persistent_term:get(ackproof_watermark, vm_memory_monitor:get_vm_memory_high_watermark()),
     persistent_term:put(ackproof_watermark, Configured),
     vm_memory_monitor:set_vm_memory_high_watermark(case Raised of true -> 0; false -> Configured end),
-    lists:keymember({resource_limit, memory, node()}, 1, rabbit_alarm:get_alarms());
+    HasMemoryAlarm();
+  ([<<"close-blocked">>]) ->
+    [rabbit_networking:close_connection(Reader, "blocked") || Reader <- rabbit_networking:local_connections(),
+                                                              [{state, blocked}] <- [catch rabbit_reader:info(Reader, [state])]],
+    HasMemoryAlarm();
   ([<<"running-nodes">>]) ->
     true = rabbit:is_serving(),
     length(rabbit_nodes:list_serving())

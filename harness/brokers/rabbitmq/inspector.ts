@@ -26,6 +26,8 @@ interface Commands {
   'clear-policy'(name: string): null;
   /** Sets this node's watermark to zero, or back. Says whether it now has the alarm. */
   'memory-alarm'(raised: boolean): boolean;
+  /** Closes the connections that an alarm has blocked. Says whether this node still has its memory alarm. */
+  'close-blocked'(): boolean;
   'running-nodes'(): number;
 }
 

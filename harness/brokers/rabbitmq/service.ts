@@ -5,10 +5,11 @@ import { INSPECTOR_READY, INSPECTOR_SCRIPT } from './inspector-script.ts';
 import { program } from './program.ts';
 import type { RabbitSettings } from './settings.ts';
 
-type ServerSettings = Pick<RabbitSettings, 'user' | 'password' | 'nodes' | 'version' | 'config'>;
+type ServerSettings = Pick<RabbitSettings, 'user' | 'password' | 'nodes' | 'version' | 'memoryLimit' | 'config'>;
 
-export function serverSettings({ user, password, nodes, version, config }: RabbitSettings): ServerSettings {
-  return { user, password, nodes, version, config };
+export function serverSettings(settings: RabbitSettings): ServerSettings {
+  const { user, password, nodes, version, memoryLimit, config } = settings;
+  return { user, password, nodes, version, memoryLimit, config };
 }
 
 export function rabbitmqServices(settings: ServerSettings, losesPower: boolean): Service[] {
@@ -22,6 +23,7 @@ export function rabbitmqServices(settings: ServerSettings, losesPower: boolean):
     healthCheck: (place) => takesConnections(place.port('inspector')),
     losesPower,
     plan: (place) => plan(place, name, names, settings),
+    memoryLimit: settings.memoryLimit,
   }));
 }
 

@@ -4,6 +4,7 @@ import type { Conversation } from '../../wire/protocol.ts';
 import type { Backlog, BrokerSession, Producer, ProducerOptions, Remains, SessionContext } from '../broker.ts';
 import { poll, type Cluster } from './cluster.ts';
 import { deathOf, replay } from './dead-letters.ts';
+import { flood } from './flood.ts';
 import type { QueueState } from './inspector.ts';
 import { RabbitProducer } from './producer.ts';
 import { QueueReader } from './queue-reader.ts';
@@ -129,6 +130,12 @@ export class RabbitSession implements BrokerSession {
     this.alarmed = raised;
     const alarms = await Promise.all(this.cluster.inspectors.map((ask) => ask('memory-alarm', raised)));
     if (alarms.includes(!raised)) throw new Error(`the memory alarm was not ${raised ? 'raised' : 'cleared'}`);
+  }
+
+  async flood(): Promise<boolean> {
+    const alarm = await flood(this.cluster, this.settings);
+    this.context.note('flood', { alarm });
+    return alarm;
   }
 
   async replayDeadLetters(): Promise<string[]> {

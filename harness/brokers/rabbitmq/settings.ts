@@ -42,6 +42,8 @@ const publish = z.strictObject({
 // These go into rabbitmq.conf, where a line break or a comment sign would change the meaning.
 const configValue = text.pipe(z.string().regex(/^[^\r\n#']+$/, "must be one line, without # or '"));
 
+const MEGABYTES_HINT = 'must be at least 100 megabytes, written as 400MB';
+
 export const settings = z.strictObject({
   kind: z.literal('rabbitmq').describe('RabbitMQ, over AMQP 0-9-1'),
   ...commonSettings,
@@ -58,6 +60,12 @@ export const settings = z.strictObject({
     .pipe(z.string().regex(/^\d+\.\d+\.\d+$/, 'must be a full version, such as 4.2.5'))
     .optional()
     .describe('The version of RabbitMQ. Default: the pinned one'),
+  memoryLimit: z
+    .string(MEGABYTES_HINT)
+    .regex(/^[1-9]\d{2,} ?MB$/, MEGABYTES_HINT)
+    .transform((size) => parseInt(size) * 1_000_000)
+    .optional()
+    .describe("The memory limit of each node's container. Only under the containers runtime"),
   config: z
     .record(z.string().regex(/^[\w.]+$/, 'must be a key of rabbitmq.conf'), configValue)
     .default({})

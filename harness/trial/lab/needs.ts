@@ -37,6 +37,9 @@ export function needsOfTrial(scenario: Scenario): TrialNeeds {
     slots: replicas + (scenario.producer.command ? 2 : 1),
     brokerAlone: needs.some(({ alone }) => alone === 'broker') || hasFixedNames(scenario),
     databaseAlone: needs.some(({ alone }) => alone === 'database'),
-    abilities: scenario.losesPower ? ['power-loss'] : [],
+    abilities: [
+...(scenario.losesPower ? (['power-loss'] as const) : []),
+...('memoryLimit' in scenario.broker ? (['memory-limit'] as const) : []),
+],
   };
 }

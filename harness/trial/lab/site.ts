@@ -1,3 +1,4 @@
+import { Outage } from '../../faults/outage.ts';
 import { reservePorts } from '../../runtime/ports.ts';
 import type { RunningService, Runtime, ServiceGroup } from '../../runtime/runtime.ts';
 import type { Address, Service } from '../../runtime/service.ts';
@@ -56,7 +57,7 @@ export class Site {
 
   /** Why one of its programs has ended without being told to. */
   get death(): string | undefined {
-    const dead = this.group.services.find(({ died }) => died);
+    const dead = this.group.services.find((server) => server.died && !Outage.of(server).endangered);
     return dead && `${dead.service.name} died: ${dead.died}`;
   }
 
