@@ -65,7 +65,8 @@ function plan(place: Place, name: string, names: string[], settings: ServerSetti
       RUNNING_UNDER_SYSTEMD: 'true',
       // Nodes find each other through an epmd on one and the same port. On one host, the first that needs it starts it.
       ERL_EPMD_PORT: String(place.addressOf(names[0]!, 'epmd').port),
-      ERL_EPMD_ADDRESS: place.bindHost,
+      // epmd adds loopback to what it is given, which would clash with 0.0.0.0, its default.
+      ...(place.bindHost !== '0.0.0.0' && { ERL_EPMD_ADDRESS: place.bindHost }),
       // In the environment, so that it also holds for the helper nodes that RabbitMQ starts.
       ERL_AFLAGS: `-kernel inet_dist_use_interface {${place.bindHost.replaceAll('.', ',')}}`,
       ERL_CRASH_DUMP_BYTES: '0',

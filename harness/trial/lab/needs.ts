@@ -38,8 +38,8 @@ export function needsOfTrial(scenario: Scenario): TrialNeeds {
     brokerAlone: needs.some(({ alone }) => alone === 'broker') || hasFixedNames(scenario),
     databaseAlone: needs.some(({ alone }) => alone === 'database'),
     abilities: [
-...(scenario.losesPower ? (['power-loss'] as const) : []),
-...('memoryLimit' in scenario.broker ? (['memory-limit'] as const) : []),
-],
+      ...(scenario.losesPower ? (['power-loss'] as const) : []),
+      ...('memoryLimit' in scenario.broker ? (['memory-limit'] as const) : []),
+    ],
   };
 }
