@@ -1,5 +1,6 @@
 import { createLogUpdate } from 'log-update';
 import { printable } from '../../reports/text.ts';
+import type { TrialProgress } from '../explore/audit.ts';
 
 const PLAIN_EVERY_MS = 15_000;
 
@@ -18,8 +19,8 @@ export class Progress {
     this.above(() => console.error(printable(line)));
   }
 
-  trial({ scenario, done, planned }: { scenario: string; done: number; planned: number }): void {
-    const line = printable(`  ${scenario}: ${done} of ${planned} trials`);
+  trial({ scenario, done, planned, failed }: TrialProgress): void {
+    const line = printable(`  ${scenario}: ${done} of ${planned} trials${failed ? `, ${failed} with an anomaly` : ''}`);
     this.running.set(scenario, line);
     this.draw();
     if (!this.redraw && performance.now() - this.printedAt > PLAIN_EVERY_MS) this.note(line);

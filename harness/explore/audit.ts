@@ -11,6 +11,13 @@ import { runTrial, type TrialOutcome, type TrialPlan } from '../trial/trial.ts';
 import { collectFindings, type Explained } from './findings.ts';
 import type { ScenarioFolder } from './out-folder.ts';
 
+export interface TrialProgress {
+  scenario: string;
+  done: number;
+  planned: number;
+  failed: number;
+}
+
 /** What the scenarios of one run have in common. */
 export interface RunContext {
   lab: Lab;
@@ -19,7 +26,7 @@ export interface RunContext {
   /** Aborted, with the reason as text, to end the whole run. */
   stop: AbortController;
   inspect?: TrialPlan['inspect'];
-  onTrial?: (progress: { scenario: string; done: number; planned: number }) => void;
+  onTrial?: (progress: TrialProgress) => void;
 }
 
 export interface Tried {
@@ -33,6 +40,16 @@ type Manner = Partial<Pick<TrialPlan, 'control' | 'recording' | 'hurried' | 'sig
 
 const EXPLAINED_PER_KIND = 10;
 
+/** The fields that can quote a consumer's output or its statements. */
+const FREE_TEXT = ['reason', 'unfinished', 'step', 'match', 'doubts', 'detail'];
+
+function redacted(result: ScenarioResult, redact: (text: string) => string): ScenarioResult {
+  const hide = (value: unknown): unknown =>
+    typeof value === 'string' ? redact(value) : Array.isArray(value) ? value.map(hide) : value;
+  const reviver = (key: string, value: unknown): unknown => (FREE_TEXT.includes(key) ? hide(value) : value);
+  return JSON.parse(JSON.stringify(result), reviver) as ScenarioResult;
+}
+
 /** The trials of one scenario, and the result that they add up to. */
 export class Audit {
   habits: Habits = UNKNOWN_HABITS;
@@ -45,7 +62,7 @@ export class Audit {
   search: ScenarioResult['search'];
   private readonly templates: Templates = new Map();
   private readonly began = performance.now();
-  private readonly progress = { done: 0, planned: 0 };
+  private readonly progress = { done: 0, planned: 0, failed: 0 };
 
   constructor(
     readonly run: RunContext,
@@ -67,6 +84,7 @@ export class Audit {
       tried = again ?? tried;
     }
     this.progress.done++;
+    if (tried?.result.verdict === 'fail') this.progress.failed++;
     this.run.onTrial?.({ scenario: this.scenario.name, ...this.progress });
     return tried;
   }
@@ -85,22 +103,27 @@ export class Audit {
         "The broker's timers were fast-forwarded, so the consumer's own timers, such as leases, were not exercised.",
       );
     }
-    const { verdict, asExpected, reason, rounds } = foldTrials(expect, trialResults, this.unfinished);
     const result: ScenarioResult = {
-      ...{ name, file: relative('', file), verdict, asExpected, trials: trialResults.length },
+      name,
+      file: relative('', file),
+      ...foldTrials(expect, trialResults, this.unfinished),
+      trials: trialResults.length,
       anomalies: await collectFindings(this.trials, this.folder),
-      ...{ expect, broker: broker.kind, description, tags, myth, fixes, reason, notRun: this.notRun, rounds },
+      expect,
+      broker: broker.kind,
+      description,
+      tags,
+      myth,
+      fixes,
+      notRun: this.notRun,
       unfinished: this.unfinished,
-      ...{ search: this.search, trialResults, notApplicable: this.notApplicable, limits: [...this.limits] },
+      search: this.search,
+      trialResults,
+      notApplicable: this.notApplicable,
+      limits: [...this.limits],
       durationMs: Math.round(performance.now() - this.began),
     };
-    const redact = redactorFor(this.scenario);
-    const freeText = ['reason', 'unfinished', 'step', 'match', 'doubts'];
-    const hide = (value: unknown): unknown =>
-      typeof value === 'string' ? redact(value) : Array.isArray(value) ? value.map(hide) : value;
-    return JSON.parse(JSON.stringify(result), (key, value: unknown) =>
-      freeText.includes(key) ? hide(value) : value,
-    ) as ScenarioResult;
+    return redacted(result, redactorFor(this.scenario));
   }
 
   private async once(
@@ -110,8 +133,15 @@ export class Audit {
   ): Promise<Tried | undefined> {
     const { lab, stop, inspect } = this.run;
     const outcome = await runTrial(lab, {
-      ...{ control: false, recording: false, hurried: false, signal: stop.signal, ...manner },
-      ...{ scenario, habits: this.habits, templates: this.templates, inspect },
+      control: false,
+      recording: false,
+      hurried: false,
+      signal: stop.signal,
+      ...manner,
+      scenario,
+      habits: this.habits,
+      templates: this.templates,
+      inspect,
       keepEvents: manner.keepEvents ?? manner.control ?? manner.recording,
       historyPath: () => this.folder.historyPath(),
     }).catch((error: Error) => void (this.unfinished ??= `The harness could not run a trial: ${error.message}`));

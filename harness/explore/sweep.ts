@@ -25,6 +25,13 @@ function share(trials: SweepTrial[], shard: { index: number; of: number } | unde
   });
 }
 
+/** Most flaws show in a crash just after something has lasted. Then the long wait, so that the rest run beside it. */
+function urgency({ step, faults }: SweepTrial): number {
+  const lasts = step.commits === true || step.kind === 'output';
+  if (lasts && faults[0]?.after && faults[0].do === 'kill') return 2;
+  return faults.length > 1 ? 1 : 0;
+}
+
 export async function sweep(audit: Audit, control: Tried, round: number): Promise<void> {
   const { scenario, habits } = audit;
   const rows: string[] = [];
@@ -40,21 +47,15 @@ export async function sweep(audit: Audit, control: Tried, round: number): Promis
         { role: 'sweep', round, cell },
         { hurried: true },
       );
-      if (
-        !tried?.outcome.unfired.length ||
-        !step.inferred ||
-        tried.result.verdict === 'fail' ||
-        tried.outcome.brokenOff
-      )
-        return;
+      const neverCame = tried?.outcome.unfired.length && !tried.outcome.brokenOff;
+      if (!neverCame || !step.inferred || tried.result.verdict === 'fail') return;
       audit.forget(tried);
       audit.notApplicable.push({
         ...cell,
         reason: 'it carries no id and did not come again, so it is background work',
       });
     };
-    // The long wait goes first, so that the other trials run beside it.
-    const trials = share(planned.trials, audit.run.shard).sort((a, b) => b.faults.length - a.faults.length);
+    const trials = share(planned.trials, audit.run.shard).sort((a, b) => urgency(b) - urgency(a));
     await Promise.all(trials.map(attempt));
   }
 
@@ -70,6 +71,8 @@ export async function sweep(audit: Audit, control: Tried, round: number): Promis
     { count, pace: scenario.messages.pace === 'backlog' ? 'backlog' : 'together' },
     [],
   );
-  const batch = audit.attempt(together, { role: 'sweep', round }, { recording: true });
-  await Promise.all([sweepAt(control, 1, 'first message'), sweepBatch(batch, count)]);
+  await Promise.all([
+    sweepAt(control, 1, 'first message'),
+    sweepBatch(audit.attempt(together, { role: 'sweep', round }, { recording: true }), count),
+  ]);
 }

@@ -41,7 +41,7 @@ export interface TrialOutcome {
 
 const IDLE_MS = 700;
 
-function headerOf(scenario: Scenario, control: boolean): Header {
+export function headerOf(scenario: Scenario, control: boolean): Header {
   const kinds = ['postgres', 'http', 'email', 'output'] as const;
   return {
     type: 'header',

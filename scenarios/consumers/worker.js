@@ -4,7 +4,7 @@
 //   --on-error WHAT     retry (the default, after --retry-after MS), ack, reject or nothing
 //   --attempts N        rejects a message whose Nth attempt fails
 //   --ack-on-stop       on SIGTERM, acknowledges what it has in hand and exits
-//   --work MS           waits before each handler
+//   --work MS           waits before each handler, and --reads N runs that many queries
 //   --migrate, --health-check, --forward   what it does besides: see handlers/
 //   --auto-ack, --concurrency N, and each broker's own: see source.d.ts and sources/
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -48,6 +48,7 @@ async function handle(delivery) {
   inHand.add(delivery);
   try {
     if (flags.work) await sleep(Number(flags.work));
+    for (let reads = Number(flags.reads ?? 0); reads > 0; reads--) await pool.query('select $1::text', [delivery.body]);
     await handler?.(delivery, flags);
   } catch (error) {
     console.error(`Could not handle ${delivery.body}: ${String(error)}`);
