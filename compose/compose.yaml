@@ -233,10 +233,11 @@ services:
         sh,
         -ec,
         "if [ ! -e .formatted ]; then '/opt/java/openjdk/bin/java' '-Xms128m' '-Xmx1g' '-Xss512k' '-XX:+UseSerialGC'
-          '-XX:TieredStopAtLevel=1' '-XX:-UsePerfData' '-Dlog4j2.disableJmx=true'
+          '-XX:TieredStopAtLevel=1' '-XX:-UsePerfData' '-XX:+UnlockDiagnosticVMOptions'
+          '-XX:-BytecodeVerificationRemote' '-Dlog4j2.disableJmx=true'
           '-Dlog4j2.configurationFile=/etc/ackproof/log4j2.properties' '-cp' '/opt/kafka/libs/*'
           'kafka.tools.StorageTool' 'format' '--cluster-id' 'YWNrcHJvb2YtY2x1c3Rlcg' '--config'
-          '/etc/ackproof/server.properties'; : >.formatted; fi; exec \"$$@\"",
+          '/etc/ackproof/format.properties'; : >.formatted; fi; exec \"$$@\"",
         sh,
         /opt/java/openjdk/bin/java,
         -Xms128m,
@@ -245,6 +246,8 @@ services:
         -XX:+UseSerialGC,
         -XX:TieredStopAtLevel=1,
         -XX:-UsePerfData,
+        -XX:+UnlockDiagnosticVMOptions,
+        -XX:-BytecodeVerificationRemote,
         -Dlog4j2.disableJmx=true,
         -Dlog4j2.configurationFile=/etc/ackproof/log4j2.properties,
         -cp,
@@ -256,6 +259,7 @@ services:
     configs:
       [
         { source: kafka-0-server.properties, target: /etc/ackproof/server.properties },
+        { source: kafka-0-format.properties, target: /etc/ackproof/format.properties },
         { source: kafka-0-log4j2.properties, target: /etc/ackproof/log4j2.properties }
       ]
     volumes: [ kafka-0:/var/lib/kafka/data ]
@@ -266,7 +270,7 @@ services:
       start_period: 3m
     labels:
       ackproof.lab.group: kafka
-      ackproof.lab.fingerprint: 5eec1968c7c6212f
+      ackproof.lab.fingerprint: 67140f5240aa2a5f
   redis-ports:
     profiles: [ redis ]
     image: ${ACKPROOF_IMAGE_TOXIPROXY:-ghcr.io/shopify/toxiproxy:2.11.0}
@@ -502,12 +506,20 @@ configs:
       node.id=0
       process.roles=broker,controller
       log.dirs=/var/lib/kafka/data/logs
-      controller.quorum.voters=0@127.0.0.1:10751
       controller.listener.names=CONTROLLER
+      controller.quorum.voters=0@127.0.0.1:10751
       inter.broker.listener.name=PEERS
       listeners=CONTROLLER://0.0.0.0:10751,PEERS://0.0.0.0:10752,ADMIN://0.0.0.0:10753,SLOT0://0.0.0.0:10754,SLOT1://0.0.0.0:10755,SLOT2://0.0.0.0:10756,SLOT3://0.0.0.0:10757,SLOT4://0.0.0.0:10758,SLOT5://0.0.0.0:10759,SLOT6://0.0.0.0:10760,SLOT7://0.0.0.0:10761,SLOT8://0.0.0.0:10762,SLOT9://0.0.0.0:10763,SLOT10://0.0.0.0:10764,SLOT11://0.0.0.0:10765,SLOT12://0.0.0.0:10766,SLOT13://0.0.0.0:10767,SLOT14://0.0.0.0:10768,SLOT15://0.0.0.0:10769,SLOT16://0.0.0.0:10770,SLOT17://0.0.0.0:10771
       advertised.listeners=CONTROLLER://127.0.0.1:10751,PEERS://127.0.0.1:10752,ADMIN://127.0.0.1:10753,SLOT0://127.0.0.1:10882,SLOT1://127.0.0.1:10883,SLOT2://127.0.0.1:10884,SLOT3://127.0.0.1:10885,SLOT4://127.0.0.1:10886,SLOT5://127.0.0.1:10887,SLOT6://127.0.0.1:10888,SLOT7://127.0.0.1:10889,SLOT8://127.0.0.1:10890,SLOT9://127.0.0.1:10891,SLOT10://127.0.0.1:10892,SLOT11://127.0.0.1:10893,SLOT12://127.0.0.1:10894,SLOT13://127.0.0.1:10895,SLOT14://127.0.0.1:10896,SLOT15://127.0.0.1:10897,SLOT16://127.0.0.1:10898,SLOT17://127.0.0.1:10899
       listener.security.protocol.map=CONTROLLER:PLAINTEXT,PEERS:PLAINTEXT,ADMIN:PLAINTEXT,SLOT0:PLAINTEXT,SLOT1:PLAINTEXT,SLOT2:PLAINTEXT,SLOT3:PLAINTEXT,SLOT4:PLAINTEXT,SLOT5:PLAINTEXT,SLOT6:PLAINTEXT,SLOT7:PLAINTEXT,SLOT8:PLAINTEXT,SLOT9:PLAINTEXT,SLOT10:PLAINTEXT,SLOT11:PLAINTEXT,SLOT12:PLAINTEXT,SLOT13:PLAINTEXT,SLOT14:PLAINTEXT,SLOT15:PLAINTEXT,SLOT16:PLAINTEXT,SLOT17:PLAINTEXT
+  kafka-0-format.properties:
+    content: |
+      node.id=0
+      process.roles=broker,controller
+      log.dirs=/var/lib/kafka/data/logs
+      controller.listener.names=CONTROLLER
+      listeners=PLAINTEXT://localhost:9092,CONTROLLER://localhost:9093
+      controller.quorum.voters=0@localhost:9093
   kafka-0-log4j2.properties:
     content: |
       appender.out.type=Console

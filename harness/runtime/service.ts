@@ -69,7 +69,7 @@ export interface Service {
   probe?: (address: (port: string) => Address) => Promise<boolean>;
   /** For compose/: succeeds in its image once it is ready. Default: bash connects to its first published port. */
   healthCheck?: (place: Place) => Command;
-  /** Set if `format` writes nothing that depends on the place, so that a copy of an earlier result will do. */
+  /** Set if what `format` writes depends only on its words and the files that they name, so that a copy will do. */
   formatIsPortable?: boolean;
   /** The signal for a graceful stop. Default: SIGTERM. */
   stopSignal?: NodeJS.Signals;

@@ -21,6 +21,8 @@ const JVM_FLAGS = [
   '-XX:+UseSerialGC',
   '-XX:TieredStopAtLevel=1',
   '-XX:-UsePerfData',
+  '-XX:+UnlockDiagnosticVMOptions',
+  '-XX:-BytecodeVerificationRemote',
   '-Dlog4j2.disableJmx=true',
 ];
 
@@ -83,6 +85,20 @@ function login({ user, password }: KafkaSettings, slots: string[]): Properties {
 const serviceName = (node: number): string => `kafka-${node}`;
 export const hostPort = ({ host, port }: Address): string => `${host}:${port}`;
 
+const identity = (node: number, place: Place): Properties => ({
+  'node.id': node,
+  'process.roles': 'broker,controller',
+  'log.dirs': `${place.dataDir}/logs`,
+  'controller.listener.names': 'CONTROLLER',
+});
+
+/** Formatting asks for listeners and voters, and stores none. Without the real ones, its result can be used again. */
+const formatProperties = (node: number, place: Place): Properties => ({
+  ...identity(node, place),
+  listeners: 'PLAINTEXT://localhost:9092,CONTROLLER://localhost:9093',
+  'controller.quorum.voters': `${node}@localhost:9093`,
+});
+
 function serverProperties(settings: KafkaSettings, layout: Layout, node: number, place: Place): Properties {
   const slots = layout.taps.map((_, slot) => slotPort(slot));
   const advertised: Record<string, string> = {
@@ -106,11 +122,8 @@ function serverProperties(settings: KafkaSettings, layout: Layout, node: number,
     'transaction.state.log.min.isr': Math.ceil(settings.nodes / 2),
     ...login(settings, slots),
     ...settings.server,
-    'node.id': node,
-    'process.roles': 'broker,controller',
-    'log.dirs': `${place.dataDir}/logs`,
+    ...identity(node, place),
     'controller.quorum.voters': voters.join(),
-    'controller.listener.names': 'CONTROLLER',
     'inter.broker.listener.name': 'PEERS',
     listeners: eachListener((name) => `//${place.bindHost}:${place.port(name)}`),
     'advertised.listeners': eachListener((name) => `//${advertised[name]}`),
@@ -120,14 +133,18 @@ function serverProperties(settings: KafkaSettings, layout: Layout, node: number,
   };
 }
 
-function plan(properties: Properties, place: Place): Plan {
-  const config = `${place.configDir}/server.properties`;
-  const logging = `-Dlog4j2.configurationFile=${place.configDir}/log4j2.properties`;
+function plan(settings: KafkaSettings, layout: Layout, node: number, place: Place): Plan {
+  const file = (name: string): string => `${place.configDir}/${name}.properties`;
+  const logging = `-Dlog4j2.configurationFile=${file('log4j2')}`;
   const java: Command = [place.path('java'), ...JVM_FLAGS, logging, '-cp', `${place.path('libs')}/*`];
   return {
-    files: { 'server.properties': propertiesFile(properties), 'log4j2.properties': propertiesFile(LOGGING) },
-    format: [...java, 'kafka.tools.StorageTool', 'format', '--cluster-id', CLUSTER_ID, '--config', config],
-    command: [...java, 'kafka.Kafka', config],
+    files: {
+      'server.properties': propertiesFile(serverProperties(settings, layout, node, place)),
+      'format.properties': propertiesFile(formatProperties(node, place)),
+      'log4j2.properties': propertiesFile(LOGGING),
+    },
+    format: [...java, 'kafka.tools.StorageTool', 'format', '--cluster-id', CLUSTER_ID, '--config', file('format')],
+    command: [...java, 'kafka.Kafka', file('server')],
   };
 }
 
@@ -137,7 +154,8 @@ export function services(settings: KafkaSettings, layout: Layout): Service[] {
     program: program(settings.version),
     ports: ['controller', 'peers', ADMIN_PORT, ...layout.taps.map((_, slot) => slotPort(slot))],
     published: [ADMIN_PORT],
-    plan: (place) => plan(serverProperties(settings, layout, node, place), place),
+    plan: (place) => plan(settings, layout, node, place),
+    formatIsPortable: true,
     ready: /Kafka Server started/,
     losesPower: layout.losesPower,
   }));

@@ -10,7 +10,8 @@ export async function format(service: Service, plan: Plan, place: Place, options
   if (!plan.format) return;
   if (!service.formatIsPortable) return void (await runToEnd(plan.format, options));
 
-  const inputs = JSON.stringify([plan.format, plan.files, plan.env, options.uid]);
+  const named = Object.entries(plan.files ?? {}).filter(([name]) => plan.format?.some((word) => word.endsWith(name)));
+  const inputs = JSON.stringify([plan.format, named, plan.env, options.uid]);
   const digest = digestOf(inputs.replaceAll(place.dataDir, '').replaceAll(place.configDir, ''));
   const entry = { link: `${entryOf(service.program).link}-data-${digest}`, contents: [] };
   const formatted = lookUpEntry(entry);

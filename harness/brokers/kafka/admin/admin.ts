@@ -1,4 +1,5 @@
 import type { RunningService } from '../../../runtime/runtime.ts';
+import { within } from '../../../waiting.ts';
 import type { BrokerAdmin, BrokerSession, SessionContext } from '../../broker.ts';
 import { ADMIN_PORT } from '../service.ts';
 import type { KafkaSettings, TopicSettings } from '../settings.ts';
@@ -10,6 +11,8 @@ import { hasOpenTransaction, prepareProducerIds } from './transactions.ts';
 
 /** The name of a group and of a transaction that are only asked about. */
 const NOBODY = 'ackproof-readiness';
+
+const LAST_DELETE_MS = 5000;
 
 interface Contents {
   groups: string[];
@@ -75,8 +78,9 @@ export class KafkaAdmin implements BrokerAdmin<KafkaSettings> {
   }
 
   async close(): Promise<void> {
+    // The servers may be a lab that outlives the run, or they may be dead.
+    await within(this.deleting, LAST_DELETE_MS);
     this.cluster.close();
-    await this.deleting;
   }
 
   private async everything(): Promise<Contents> {
