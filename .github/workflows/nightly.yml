@@ -33,7 +33,7 @@ jobs:
         # A shard sees only a share of each sweep, so the verdict is left to the merge. Root may cut a disk's power.
         run: |
           if [ "$PART" = search ]; then
-            what=(explore scenarios/search --tag safe --budget 5m)
+            what=(explore scenarios/search/safe.yaml --budget 5m)
           else
             what=(run scenarios --shard "$PART/$SHARDS")
           fi

@@ -106,6 +106,12 @@ export const CAUSES = {
     remedy:
       'Deduplicate on a business id from the message body, which stays the same when a producer publishes again, and keep it for as long as the message can come back.',
   },
+  'dedupe-expired': {
+    title: 'the record of the first time was gone',
+    cause:
+      'The handler removes old records of handled messages, and the message came again after its record seems to have gone.',
+    remedy: 'Keep the records for as long as the broker, a replay or a producer can bring a message back.',
+  },
   'dedupe-missed': {
     title: 'the check for repeats missed it',
     cause: 'The handler seems to check for repeats, yet it did the work again for a redelivery.',

@@ -68,6 +68,11 @@ export class Life {
     return step.commits === true || step.kind === 'email' || step.kind === 'output';
   }
 
+  /** It changed the database for good. */
+  committed(step: Step): boolean {
+    return step.kind === 'db.statement' && this.lasted(step);
+  }
+
   /** How a process ended, unless that was only the end of the trial. */
   exitOf(by: string): Of<'process'> | undefined {
     return only('process', this.all).find(

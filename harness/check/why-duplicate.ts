@@ -19,7 +19,7 @@ export function whyDuplicate(life: Life, effect: string | undefined): CauseId {
   const outside = kind && REPEATED[kind];
   if (outside) return outside;
 
-  const commitsIn = (steps: Step[]): Step[] => steps.filter((step) => step.commits && life.lasted(step));
+  const commitsIn = (steps: Step[]): Step[] => steps.filter((step) => life.committed(step));
   const [firstCommit] = commitsIn(life.steps);
   if (!firstCommit) return 'unexplained';
   const doers = life.attempts.filter(({ steps }) => commitsIn(steps).length > 0);
@@ -39,6 +39,8 @@ export function whyDuplicate(life: Life, effect: string | undefined): CauseId {
 
   // A record that is committed after the effect leaves a gap. A second publish with no gap to fall in is another flaw.
   const [first, second] = life.attempts as [Attempt, Attempt];
+  const pruned = checks.some(({ label }) => /^\s*delete\b/i.test(label));
+  if (pruned && first.steps.some((step) => step.kind === 'ack' && !step.withheld)) return 'dedupe-expired';
   const usual = life.probe().attempts[0] ?? second;
   const commitsBeforeSecond = commitsIn(first.steps).filter((step) => life.isBefore(step, second.steps[0] ?? step));
   const inTwoCommits = commitsIn(usual.steps).length > 1;

@@ -36,10 +36,10 @@ function whyAcked(life: Life, attempt: Attempt, ack: Step): CauseId {
   const earlier = life.attempts.slice(0, life.attempts.indexOf(attempt));
   const exit = life.exitOf(ack.by);
   const struck = life.faults.some(({ step }) => step !== undefined && work.includes(step));
-  const finished = !exit || exit.endedBy === 'restart' || work.at(-1)?.commits;
+  const finished = !exit || exit.endedBy === 'restart' || work.at(-1)?.commits || acksAtOnce(life.probe());
   if (earlier.length > 0 && !struck && finished) {
     const leftAMark = earlier.some(({ steps }) =>
-      steps.some((step) => step.commits && life.lasted(step) && !/do\s+update/i.test(step.label)),
+      steps.some((step) => life.committed(step) && !/do\s+update/i.test(step.label)),
     );
     return leftAMark ? 'inbox-apart' : 'redelivery-skipped';
   }

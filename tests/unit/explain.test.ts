@@ -127,6 +127,28 @@ const CASES: [CauseId, () => Script][] = [
     'dedupe-missed',
     () => twice(received().sql(MARK, GRANT, 'COMMIT').killBefore('ack').deliver().sql(MARK, GRANT, 'COMMIT').ack()),
   ],
+  [
+    'dedupe-expired',
+    () =>
+      twice(
+        received().sql(MARK, GRANT, 'COMMIT').ack().deliver().sql('delete from inbox', MARK, GRANT, 'COMMIT').ack(),
+      ),
+  ],
+  // The second kill has nothing to do with it.
+  [
+    'inbox-apart',
+    () =>
+      received()
+        .write(MARK)
+        .killBefore('db.statement')
+        .deliver()
+        .write(MARK)
+        .ack()
+        .fault({ do: 'kill' })
+        .die()
+        .probe()
+        .end(),
+  ],
   ['write-retried', () => twice(received().write().reply({ withheld: true }).write().ack())],
   [
     'http-repeated',
