@@ -62,7 +62,7 @@ export async function sweep(audit: Audit, control: Tried, round: number): Promis
   async function sweepBatch(batch: Promise<Tried | undefined>, count: number): Promise<void> {
     const recorded = await batch;
     if (recorded?.result.verdict === 'pass') await sweepAt(recorded, Math.ceil(count / 2), 'in a batch');
-    else audit.limits.add('A batch did not pass even without faults, so no fault was tried in one.');
+    else if (recorded) audit.limits.add('A batch did not pass even without faults, so no fault was tried in one.');
   }
 
   const count = Math.min(Math.max(scenario.messages.count ?? 0, BATCH.least), BATCH.most);

@@ -69,12 +69,11 @@ export class Consumers {
     if (!late) return this.around.session.caughtUp();
     if (!late.alive)
       throw new ScenarioMistake(`The consumer exited (${await late.exited}) before it subscribed. ${late.output}`);
+    const inTime = `within ${startTimeout / 1000} s (consumer.startTimeout)`;
     const what = late.usedBroker
-      ? 'connected to the broker, but did not subscribe to the source'
-      : 'did not connect to ${broker.url}';
-    throw new ScenarioMistake(
-      `The consumer ${what} within ${startTimeout / 1000} s (consumer.startTimeout). ${late.output}`,
-    );
+      ? `connected to the broker, but did not subscribe to the source ${inTime}. If its names are fixed, give them as broker.source and broker.group`
+      : `did not connect to \${broker.url} ${inTime}`;
+    throw new ScenarioMistake(`The consumer ${what}. ${late.output}`);
   }
 
   async add(): Promise<Replica> {

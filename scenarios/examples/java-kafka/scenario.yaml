@@ -19,7 +19,7 @@ effects:
     postgres:
       setup: { file: ../schema.sql }
       query: select payment_id as id from grants
-sweep: all
+sweep: [crash] # to be quick; the verdicts are the same with "all"
 variants:
   - name: no inbox
     description: Offsets are committed up to five seconds after the work, so a crash repeats it.

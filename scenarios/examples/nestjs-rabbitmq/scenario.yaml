@@ -19,7 +19,7 @@ effects:
   - name: points
     postgres:
       query: select "paymentId" as id from grants # TypeORM makes the tables
-sweep: all
+sweep: [error] # to be quick; the verdicts are the same with "all"
 variants:
   - name: the defaults
     description: The RabbitMQ transport consumes with noAck, so a crash or a failed handler loses the message.

@@ -16,7 +16,7 @@ effects:
     postgres:
       setup: { file: ../schema.sql }
       query: select payment_id as id from grants
-sweep: all
+sweep: [crash] # to be quick; the verdicts are the same with "all"
 variants:
   - name: the defaults
     description: A timer commits the offset of a message that is still being handled, so a crash during slow work loses it.

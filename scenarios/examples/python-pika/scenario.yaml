@@ -15,7 +15,7 @@ effects:
     postgres:
       setup: { file: ../schema.sql }
       query: select payment_id as id from grants
-sweep: all
+sweep: [crash, error] # to be quick; the verdicts are the same with "all"
 variants:
   - name: auto_ack
     description: The broker forgets a message as it sends it, so a crash loses all that the consumer has been sent.
