@@ -72,6 +72,13 @@ describe('a stream', () => {
     expectSameStepsHoweverSplit(trial, worker);
   });
 
+  test('a worker that begins with a claim has subscribed, as it may get work before it ever reads', async () => {
+    const trial = await bench.open();
+    const worker = await client(trial, 'a');
+    await worker.redis.xautoclaim(trial.settings.source, 'workers', 'a', 1000, 0);
+    expect(worker.sightings).toEqual([{ saw: 'subscribed' }]);
+  });
+
   test('pushes on the same connection do not shift the replies', async () => {
     const trial = await bench.open();
     await trial.publish(1);

@@ -72,8 +72,9 @@ function waitsFor({ ledger }: Command, minIdle: string): void {
 
 function claim(command: Command, entriesIn: (reply: Value) => Value | undefined): Meaning {
   const key = command.word(0);
-  if (key === command.ledger.source) joins(command, command.word(3));
-  return { onReply: (reply) => deliver(command, key, entriesIn(reply), { redelivered: true }) };
+  const subscribes = key === command.ledger.source;
+  if (subscribes) joins(command, command.word(3));
+  return { subscribes, onReply: (reply) => deliver(command, key, entriesIn(reply), { redelivered: true }) };
 }
 
 /** With JUSTID, and for an entry that was deleted, there are no fields, and so no delivery. */
