@@ -37,7 +37,9 @@ function whyAcked(life: Life, attempt: Attempt, ack: Step): CauseId {
   const exit = life.exitOf(ack.by);
   const struck = life.faults.some(({ step }) => step !== undefined && work.includes(step));
   const finished = !exit || exit.endedBy === 'restart' || work.at(-1)?.commits || acksAtOnce(life.probe());
-  if (earlier.length > 0 && !struck && finished) {
+  // Also after a delivery that never arrived: the broker flags the next one all the same.
+  const again = life.steps.some((step) => step.kind === 'deliver' && life.isBefore(step, attempt.delivery));
+  if (again && !struck && finished) {
     const leftAMark = earlier.some(({ steps }) =>
       steps.some((step) => life.committed(step) && !/do\s+update/i.test(step.label)),
     );
@@ -48,12 +50,12 @@ function whyAcked(life: Life, attempt: Attempt, ack: Step): CauseId {
     (step) => step.by === ack.by && isWork(step) && step.ids.length > 0 && life.isBefore(step, ack),
   );
   const previous = workBefore.at(-1);
-  const place = (id: string | undefined): number => ack.ids.indexOf(id ?? '');
-  if (workBefore.some(({ ids }) => place(ids[0]) > place(life.id))) return 'cumulative-ack';
   if (work.some((step) => life.failed(step) && life.isBefore(life.replyTo(step) ?? step, ack))) {
     // The error ended the process, and a client that acks by itself did so once more while closing.
     return exit && !exit.endedBy && !acksAtOnce(life.probe()) ? 'ack-on-timer' : 'error-swallowed';
   }
+  const place = (id: string | undefined): number => ack.ids.indexOf(id ?? '');
+  if (workBefore.some(({ ids }) => place(ids[0]) > place(life.id))) return 'cumulative-ack';
 
   const cutOff = exit !== undefined || work.some((step) => life.failed(step));
   if (!cutOff) {
