@@ -12,7 +12,7 @@ let batch;
 async function writeBatch(ids) {
   await sleep(GATHER_MS);
   batch = undefined;
-  await once(String(ids[0]), (client) =>
+  await once(ids.join(), (client) =>
     client.query('insert into grants (payment_id, points) select unnest($1::text[]), 10', [ids]),
   );
 }
@@ -35,7 +35,7 @@ export async function forwardStored() {
 
 /** @type {Record<string, import('../database.js').Handler>} */
 export const deferred = {
-  /** One inbox row for a whole batch, named after its first message. A batch need not come back as it was. */
+  /** One inbox row for a whole batch, named after all its messages. A batch need not come back as it was. */
   'inbox-by-batch'(delivery) {
     if (!batch) {
       /** @type {string[]} */

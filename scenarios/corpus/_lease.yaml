@@ -1,0 +1,3 @@
+extends: _corpus.yaml
+seed:
+  once: create table leases (id text primary key, until timestamptz)
