@@ -4,7 +4,7 @@ import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 export default defineConfig(
-  { ignores: ['dist', 'ackproof-report', '**/node_modules', '**/.venv', '**/target'] },
+  { ignores: ['**/dist', 'ackproof-report', '**/node_modules', '**/.venv', '**/target'] },
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: globals.node } },
