@@ -136,7 +136,6 @@ services:
       RABBITMQ_SCHEDULER_BIND_TYPE: u
       RUNNING_UNDER_SYSTEMD: "true"
       ERL_EPMD_PORT: "10454"
-      ERL_EPMD_ADDRESS: 0.0.0.0
       ERL_AFLAGS: -kernel inet_dist_use_interface {0,0,0,0}
       ERL_CRASH_DUMP_BYTES: "0"
       ACKPROOF_INSPECTOR: /etc/ackproof/inspector.erl
@@ -156,7 +155,7 @@ services:
       start_period: 3m
     labels:
       ackproof.lab.group: rabbitmq
-      ackproof.lab.fingerprint: d6f24178871d52b6
+      ackproof.lab.fingerprint: 256f0cd456e112d5
   nats-ports:
     profiles: [ nats ]
     image: ${ACKPROOF_IMAGE_TOXIPROXY:-ghcr.io/shopify/toxiproxy:2.11.0}
@@ -404,6 +403,8 @@ configs:
         end
       end.
 
+      HasMemoryAlarm = fun() -> lists:keymember({resource_limit, memory, node()}, 1, rabbit_alarm:get_alarms()) end.
+
       Answer = fun
         ([<<"queues">>, Names]) ->
           Wanted = [Q || Q <- rabbit_amqqueue:list(VHost), amqqueue:get_type(Q) =/= rabbit_stream_queue,
@@ -436,7 +437,11 @@ configs:
           Configured = persistent_term:get(ackproof_watermark, vm_memory_monitor:get_vm_memory_high_watermark()),
           persistent_term:put(ackproof_watermark, Configured),
           vm_memory_monitor:set_vm_memory_high_watermark(case Raised of true -> 0; false -> Configured end),
-          lists:keymember({resource_limit, memory, node()}, 1, rabbit_alarm:get_alarms());
+          HasMemoryAlarm();
+        ([<<"close-blocked">>]) ->
+          [rabbit_networking:close_connection(Reader, "blocked") || Reader <- rabbit_networking:local_connections(),
+                                                                    [{state, blocked}] <- [catch rabbit_reader:info(Reader, [state])]],
+          HasMemoryAlarm();
         ([<<"running-nodes">>]) ->
           true = rabbit:is_serving(),
           length(rabbit_nodes:list_serving())

@@ -87,9 +87,9 @@ export class Family {
     return living.sort((a, b) => a.started - b.started || a.pid - b.pid);
   }
 
-  /** @param {ProcessInfo | undefined} info */
+  /** @param {ProcessInfo} info */
   #isMember(info) {
-    return info !== undefined && this.#members.get(info.pid) === info.started;
+    return this.#members.get(info.pid) === info.started;
   }
 
   /**
@@ -99,7 +99,9 @@ export class Family {
   #belongs(info, table) {
     const { leader, marker } = this.#origin;
     if (info.ended || (leader && info.started < leader.started)) return false;
-    if (this.#isMember(table.get(info.parent))) return true;
+    // The table has an orphan's first parent, whose pid a member can have got since.
+    const parent = table.get(info.parent);
+    if (parent && this.#isMember(parent) && parent.started <= info.started) return true;
     // Once the group is empty, a stranger can get the leader's pid, and with it the group's number.
     if (info.group === leader?.pid && (table.get(leader.pid) ?? leader).started === leader.started) return true;
     if (this.#unmarked.has(info)) return false;

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { settleAll, type Cleanup } from '../cleanup.ts';
 import { lacksDisk, makeDisk } from '../disk.ts';
+import { send } from '../family.js';
 import { Groups } from '../groups.ts';
 import { makeTempFolder } from '../leftovers.ts';
 import { pathOf, reservePortTable, type PortTable } from '../place.ts';
@@ -90,14 +91,14 @@ async function setUp(
 }
 
 function launchOf(tree: ProcessTree): Launch {
-  const send = async (signal: NodeJS.Signals): Promise<void> => void (await tree.signal(signal));
+  const sendAll = async (signal: NodeJS.Signals): Promise<void> => void (await tree.signal(signal));
   return {
     // As in a container, the rest goes with the first process.
     ended: tree.exited.then((how) => tree.kill().then(() => how)),
-    signal: (signal) => Promise.resolve(void (tree.pids().includes(tree.pid) && process.kill(tree.pid, signal))),
+    signal: (signal) => Promise.resolve(void (tree.pids().includes(tree.pid) && send(tree.pid, signal))),
     kill: () => tree.kill(),
-    pause: () => send('SIGSTOP'),
-    resume: () => send('SIGCONT'),
+    pause: () => sendAll('SIGSTOP'),
+    resume: () => sendAll('SIGCONT'),
     dispose: () => tree.dispose(),
   };
 }
