@@ -1,3 +1,7 @@
 export default {
-  test: { include: ['tests/unit/{checker,checker-model,fold}.test.ts'], testTimeout: 120_000 },
+  test: {
+    include: ['tests/unit/{checker,checker-model,fold}.test.ts'],
+    setupFiles: ['bench/mutation/no-shrinking.js'],
+    testTimeout: 120_000,
+  },
 };

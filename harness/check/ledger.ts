@@ -135,7 +135,6 @@ export class Ledger {
     } else {
       this.#inForce.delete(event.fault);
     }
-    if (event.state !== 'healed' && this.faults.get(event.fault)?.state !== 'failed')
-      this.faults.set(event.fault, event);
+    if (event.state !== 'healed') this.faults.set(event.fault, event);
   }
 }

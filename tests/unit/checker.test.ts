@@ -58,6 +58,12 @@ describe('anomalies', () => {
       () => new Script({ ordered: true }).publish('a').deliver().publish('b').deliver().effect('b').effect('a').end(),
       ['reordered points a'],
     ],
+    [
+      'all gone before delivery, and more',
+      () => new Script().publish('a').effect('x').end(),
+      ['lost points a', 'phantom points x'],
+    ],
+    ['a message that is introduced twice', () => handled().message('a').effect('a').end(), ['duplicate points a']],
     ['an SQL assertion', () => handled().add({ type: 'invariant', name: 'sum', holds: false }).end(), ['invariant']],
     ['every message gone before delivery', () => new Script().publish('a').end(), ['lost points a']],
   ])('%s', (_, script, anomalies) => {
@@ -86,6 +92,7 @@ describe('anomalies', () => {
       () => handled({ effects: [{ name: 'points', times: 'at-least-once' }] }).effect('a', 2),
     ],
     ['a counter that stands at 0', () => handled().effect('seeded', 0)],
+    ['a stranger that is delivered and owed', () => handled().deliver('x').add({ type: 'owed', id: 'x' })],
     ['exactly maxDeliveries', () => loop(handled(), 24)],
     [
       'deliveries during an outage',
@@ -107,6 +114,26 @@ describe('anomalies', () => {
     ],
   ])('%s is none', (_, script) => {
     expect(script().probe().end().judge()).toMatchObject({ verdict: 'pass' });
+  });
+
+  test('each says what was seen', () => {
+    const script = handled({ effects: [{ name: 'points', times: 2 }] })
+      .publish('b')
+      .deliver()
+      .effect('b', 3)
+      .publish('c')
+      .add({ type: 'dead-letter', id: 'c' })
+      .publish('d', { poison: true })
+      .effect('x');
+    const { anomalies, counts } = script.end().judge();
+    expect(counts.deadLetters).toBe(1);
+    expect(anomalies.map(({ detail }) => detail)).toEqual([
+      'points happened 1 time, and 2 were due; the broker neither owes the message nor dead-lettered it',
+      'points happened 3 times, and 2 were due',
+      'points never happened; the message was dead-lettered',
+      'it is poison, and the broker neither owes the message nor dead-lettered it',
+      'points happened for an id that was never published',
+    ]);
   });
 
   test('at most 100 of each kind and effect are listed', () => {
@@ -159,6 +186,15 @@ describe('a pass has to be earned', () => {
     ['no message was confirmed', () => without(whole(), ({ type }) => type === 'published')],
     ['no probe message was handled', () => handled().end()],
     ['no probe message was handled', () => handled().message('p', { probe: true }).deliver().end()],
+    [
+      'no probe message was handled',
+      () =>
+        new Script({ effects: [{ name: 'points', times: 0 }] })
+          .publish('a')
+          .deliver()
+          .publish('p', { probe: true })
+          .end(),
+    ],
     ['no delivery was seen', () => new Script({ control: true }).publish('a').end()],
     ['"points" did not appear', () => new Script({ control: true }).publish('a').deliver().effect('row 1').end()],
     ['names no effect', () => whole({ effects: [] })],
@@ -195,7 +231,12 @@ describe('observations', () => {
       .ack({ ids: ['a', 'b'] })
       .effect('a')
       .effect('b')
-      .probe();
+      .fault({ do: 'hold' })
+      .heal()
+      .probe()
+      .step('output', 'receipts', { ids: ['b', 'probe', 'stranger'] })
+      .step('output', 'receipts', { ids: ['stranger'] })
+      .add({ type: 'note', note: 'rebalance', ids: undefined }, { type: 'state', id: undefined, facts: {} });
 
   test.each<[Observation['where'], string | undefined, number]>([
     [{ kind: 'deliver' }, undefined, 3],
@@ -205,6 +246,12 @@ describe('observations', () => {
     [{ kind: 'deliver' }, 'by', 2],
     [{ kind: 'deliver' }, 'redelivered', 1],
     [{ kind: 'ack' }, 'message', 2],
+    [{ kind: 'output' }, undefined, 2],
+    [{ kind: 'output' }, 'message', 1],
+    [{ type: 'effect' }, undefined, 2],
+    [{ type: 'effect', message: 2 }, undefined, 1],
+    [{ note: 'rebalance' }, undefined, 1],
+    [{ type: 'state' }, 'message', 0],
     [{ type: 'read' }, undefined, 2],
     [{ kind: 'reject' }, undefined, 0],
   ])('%j, distinct %s, counts %i', (where, distinct, count) => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { exitCodeOf, foldTrials } from '../../harness/check/fold.ts';
-import type { AnomalyKind, RunResult, ScenarioResult, TrialResult } from '../../harness/history/result.ts';
+import { causeKey, exitCodeOf, foldTrials } from '../../harness/check/fold.ts';
+import type { AnomalyKind, Finding, RunResult, ScenarioResult, TrialResult } from '../../harness/history/result.ts';
 
 type Expectation = ScenarioResult['expect'];
 
@@ -53,4 +53,10 @@ test('rounds are counted, and doubts become the reason', () => {
 test('over several scenarios 1 wins over 3, and 3 over 0; a partial run is never 0', () => {
   const [good, doubtful, bad] = [pass, unsure, lost].map((each) => scenarioOf('pass', [each]));
   expect([exitOf([good!, doubtful!, bad!]), exitOf([good!, doubtful!]), exitOf([good!], true)]).toEqual([1, 3, 3]);
+});
+
+test('findings are one only if their kind, effect and cause are', () => {
+  const first = { kind: 'lost', effect: 'points', causeId: 'auto-ack' };
+  const others = [{}, { messageId: 'b' }, { kind: 'stuck' }, { effect: 'email' }, { causeId: 'given-up' }];
+  expect(new Set(others.map((other) => causeKey({ ...first, ...other } as Finding))).size).toBe(4);
 });
