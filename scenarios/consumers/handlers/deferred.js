@@ -1,5 +1,6 @@
 // Handlers that involve time: batches, leases, and work that is stored for later.
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { anyRow, grant, grantOnce, idOf, inTransaction, once, pool } from '../database.js';
 
 const GATHER_MS = 200;
@@ -7,6 +8,8 @@ const FORWARD_EVERY_MS = 100;
 
 /** @type {{ ids: string[], written: Promise<void> } | undefined} */
 let batch;
+/** One batch is written at a time, or a Kafka commit for a later one would cover an unfinished one. */
+const inTurn = pLimit(1);
 
 /** @param {string[]} ids */
 async function writeBatch(ids) {
@@ -40,7 +43,7 @@ export const deferred = {
     if (!batch) {
       /** @type {string[]} */
       const ids = [];
-      batch = { ids, written: writeBatch(ids) };
+      batch = { ids, written: inTurn(writeBatch, ids) };
     }
     batch.ids.push(idOf(delivery));
     return batch.written;
