@@ -33,7 +33,11 @@ const build = `echo built >> '${builds}'`;
 
 describe('a service with fixed names, its own topology, migrations, seeded rows and binary bodies', () => {
   const cases = {
-    safe: { ...killedAfterItsWork, consumer: { build, replicas: 2, env: { WORKERS: 2, WARM_UP_MS: 500 } } },
+    safe: {
+      ...killedAfterItsWork,
+      // In a home without its cache, npm would look for an update.
+      consumer: { build, command: 'npm start', replicas: 2, env: { WORKERS: 2, WARM_UP_MS: 500, HOME: folder } },
+    },
     flawed: {
       messages: { id: 'uuid' },
       consumer: { build, prepare: 'node migrate.js uuid', env: { FLAW: 'no-inbox' } },
@@ -49,7 +53,7 @@ describe('a service with fixed names, its own topology, migrations, seeded rows 
   let results: Record<keyof typeof cases, ScenarioResult>;
   beforeAll(async () => void (results = await audit(cases)));
 
-  test('passes with a slow start, forked workers, and replicas that listen on the same port', () => {
+  test('passes behind npm, with a slow start, forked workers, and replicas that listen on the same port', () => {
     expect(results.safe).toMatchObject({ verdict: 'pass', trials: 2 });
   });
 

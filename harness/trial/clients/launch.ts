@@ -15,6 +15,17 @@ const INHERITED = new RegExp(
   ].join('|')})$`,
 );
 
+/** Under the scenario's own variables. */
+const DEFAULTS = {
+  // npm, Prisma and others call home as they start, which would stop the run as a stray connection.
+  npm_config_update_notifier: 'false',
+  CHECKPOINT_DISABLE: '1',
+  DOTNET_CLI_TELEMETRY_OPTOUT: '1',
+  DO_NOT_TRACK: '1',
+  // What Python has printed into a pipe is otherwise lost with a SIGKILL.
+  PYTHONUNBUFFERED: '1',
+};
+
 export interface Launch {
   /** Only an image can do without. */
   command?: string;
@@ -24,7 +35,7 @@ export interface Launch {
 
 function fill(launch: Launch, values: Values): { script: string; env: Values } {
   const filled = fillCommand(launch.command ?? '', values);
-  return { script: filled.command, env: { ...fillAll(launch.env, values), ...filled.env } };
+  return { script: filled.command, env: { ...DEFAULTS, ...fillAll(launch.env, values), ...filled.env } };
 }
 
 /** A user's command with its placeholders filled in, and the whole environment that it gets. */
