@@ -116,6 +116,8 @@ function serverProperties(settings: KafkaSettings, layout: Layout, node: number,
   });
   return {
     ...QUICK,
+    // On a starved machine the nodes start far apart. The runtime has a limit of its own.
+    'initial.broker.registration.timeout.ms': 600_000,
     'default.replication.factor': settings.nodes,
     'offsets.topic.replication.factor': settings.nodes,
     'transaction.state.log.replication.factor': settings.nodes,

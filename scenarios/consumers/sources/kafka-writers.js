@@ -7,7 +7,6 @@ import kafkajs from 'kafkajs';
  * @typedef {object} Writer
  * @property {(at: Place, topic: string, message: import('kafkajs').Message) => Promise<void>} publish
  * @property {(at: Place, batch: import('kafkajs').EachBatchPayload) => Promise<void>} commit
- * @property {(at: Place) => Promise<void>} abandon takes back what can be taken back
  * @property {() => Promise<void>} close
  */
 
@@ -45,30 +44,42 @@ export function plainWriter(kafka) {
         }
       }
     },
-    abandon: () => Promise.resolve(),
     close: () => producer.disconnect(),
   };
 }
 
 /**
  * kafkajs does not tie a transaction to the group's generation. A transactional id for each partition makes up for
- * that: whoever takes the partition over fences its last owner.
+ * that: whoever takes the partition over fences its last owner. After any failure the process has to start anew, since
+ * only the committed offset tells whether the transaction went through.
  * @param {import('kafkajs').Kafka} kafka
- * @param {string} group
+ * @param {string} groupId
  * @returns {Writer}
  */
-export function transactionalWriter(kafka, group) {
-  /** @type {Map<number, { producer: import('kafkajs').Producer, transaction?: import('kafkajs').Transaction }>} */
+export function transactionalWriter(kafka, groupId) {
+  const admin = kafka.admin();
+  /** @type {Map<number, { producer: import('kafkajs').Producer, transaction: import('kafkajs').Transaction }>} */
   const lanes = new Map();
 
   /** @param {Place} at */
-  async function transactionFor({ topic, partition }) {
-    const transactionalId = `${group}-${topic}-${partition}`;
-    const lane = lanes.get(partition) ?? { producer: createProducer(kafka, { transactionalId }) };
+  async function takeOver({ topic, partition, offset }) {
+    const producer = createProducer(kafka, { transactionalId: `${groupId}-${topic}-${partition}` });
+    await Promise.all([producer.connect(), admin.connect()]);
+    const lane = { producer, transaction: await producer.transaction() };
+    // Until it was fenced just now, another owner could still commit.
+    const [committed] = await admin.fetchOffsets({ groupId, topics: [topic] });
+    if (committed?.partitions.some((its) => its.partition === partition && Number(its.offset) > Number(offset))) {
+      throw new Error('another member has handled this record');
+    }
     lanes.set(partition, lane);
-    if (lane.transaction?.isActive()) return lane.transaction;
-    await lane.producer.connect();
-    return (lane.transaction = await lane.producer.transaction());
+    return lane;
+  }
+
+  /** @param {Place} at */
+  async function transactionFor(at) {
+    const lane = lanes.get(at.partition) ?? (await takeOver(at));
+    if (!lane.transaction.isActive()) lane.transaction = await lane.producer.transaction();
+    return lane.transaction;
   }
 
   return {
@@ -77,14 +88,11 @@ export function transactionalWriter(kafka, group) {
     },
     async commit(at) {
       const transaction = await transactionFor(at);
-      await transaction.sendOffsets({ consumerGroupId: group, ...after(at) });
+      await transaction.sendOffsets({ consumerGroupId: groupId, ...after(at) });
       await transaction.commit();
     },
-    // The next producer with this id aborts what this one left open, even if this one has been fenced.
-    async abandon({ partition }) {
-      await lanes.get(partition)?.producer.disconnect();
-      lanes.delete(partition);
+    async close() {
+      await Promise.all([admin.disconnect(), ...[...lanes.values()].map(({ producer }) => producer.disconnect())]);
     },
-    close: async () => void (await Promise.all([...lanes.values()].map(({ producer }) => producer.disconnect()))),
   };
 }

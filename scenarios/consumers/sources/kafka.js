@@ -5,7 +5,7 @@
 //   --no-await                takes the next record without waiting for the handler
 //   --dead-letter-topic NAME  where `reject()` copies a record before it commits
 //   --retry-topic NAME        `retry()` copies a record there and commits, and that topic is consumed too
-//   --transactional           `publish()` and `ack()` of a record are one transaction
+//   --transactional           `publish()` and `ack()` of a record are one transaction. It exits if that fails
 //   --user NAME --password X  SASL/PLAIN
 import kafkajs from 'kafkajs';
 import { plainWriter, transactionalWriter } from './kafka-writers.js';
@@ -55,9 +55,9 @@ export async function consume({ url, source, group, autoAck, concurrency, flags 
       if (destination) await publish(destination, body);
       await ack();
     }
-    async function seekBack() {
+    function seekBack() {
+      if (flags.transactional) process.exit(1);
       attempts.set(publishId, attempt);
-      await writer.abandon(at);
       consumer.seek(at);
     }
     async function ack() {
@@ -65,10 +65,10 @@ export async function consume({ url, source, group, autoAck, concurrency, flags 
       await writer.commit(at, payload).catch((error) => {
         console.error(`The commit failed: ${error}`);
         // A later commit makes up for a plain one, but nothing makes up for a transaction's records.
-        if (flags.transactional) return seekBack();
+        if (flags.transactional) process.exit(1);
       });
     }
-    const retry = () => (flags['retry-topic'] ? moveTo(flags['retry-topic']) : seekBack());
+    const retry = async () => (flags['retry-topic'] ? moveTo(flags['retry-topic']) : seekBack());
     const reject = () => moveTo(flags['dead-letter-topic']);
     return { body, publishId, attempt, ack, retry, reject, publish };
   }
