@@ -269,7 +269,7 @@ services:
       start_period: 3m
     labels:
       ackproof.lab.group: kafka
-      ackproof.lab.fingerprint: 67140f5240aa2a5f
+      ackproof.lab.fingerprint: 984228a306ffb34e
   redis-ports:
     profiles: [ redis ]
     image: ${ACKPROOF_IMAGE_TOXIPROXY:-ghcr.io/shopify/toxiproxy:2.11.0}
@@ -504,6 +504,7 @@ configs:
       controller.quorum.append.linger.ms=0
       broker.heartbeat.interval.ms=250
       broker.session.timeout.ms=2000
+      initial.broker.registration.timeout.ms=600000
       default.replication.factor=1
       offsets.topic.replication.factor=1
       transaction.state.log.replication.factor=1
