@@ -28,6 +28,12 @@ const body = z
 
 const content = {
   body: body.optional().describe('A template. A mapping is sent as JSON. Default: {"id":"${message.id}"}'),
+  size: z
+    .int()
+    .min(1)
+    .max(LIMITS.bodyBytes)
+    .optional()
+    .describe('A shorter body is filled up to this many bytes with spaces'),
   key: text.optional().describe('A template for the Kafka key, and for what "order" goes by'),
   subject: text.optional().describe('A template for the NATS subject or AMQP routing key. Default: the source'),
   headers: z.record(z.string(), text).optional().describe('Templates for headers'),

@@ -116,7 +116,8 @@ export class Ending {
   }
 
   private async controlIsOver({ owed, missing, unreadable }: Survey): Promise<boolean> {
-    if (missing.length) return owed === 0 && this.stillMs() > (unreadable ? 1000 : this.trial.scenario.patience);
+    if (missing.length)
+      return owed === 0 && this.stillMs() > (unreadable ? 1000 : this.trial.scenario.patience) && this.calm(0);
     return this.calm(owed > 0 && this.trial.recording ? ACK_TIMER_MS : 50);
   }
 

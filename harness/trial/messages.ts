@@ -53,10 +53,12 @@ export async function compose(scenario: Scenario, ids: Ids, names: Values, seq: 
     );
   const key = filled(own.key ?? messages.key) ?? (messages.keys ? `key-${((seq - 1) % messages.keys) + 1}` : undefined);
   values['message.key'] = key ?? '';
-  const body =
+  const written =
     messages.command && own.body === undefined
       ? await bodyFrom(scenario, messages.command, values)
       : Buffer.from(fill(own.body ?? messages.body ?? DEFAULT_BODY, values));
+  const padding = (own.size ?? messages.size ?? 0) - written.length;
+  const body = padding > 0 ? Buffer.concat([written, Buffer.alloc(padding, ' ')]) : written;
   const headers = fillEach({ ...messages.headers, ...own.headers });
   if (ids.find(body)[0] !== id) headers[ID_HEADER] = id;
   const [poison, unwanted] = [own.poison || undefined, own.unwanted || undefined];

@@ -5,7 +5,7 @@ broker: { kind: nats, server: { max_pending: 4000000 } }
 messages:
   # Enough to fill the sockets' own buffers first.
   count: 30
-  command: printf '{"id":"%s","padding":"%900000s"}' ${message.id} ''
+  size: 900000
 faults:
   - { before: deliver, message: 1, do: hold, for: 4s }
 variants:

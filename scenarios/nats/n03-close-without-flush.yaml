@@ -5,9 +5,9 @@ broker: { kind: nats }
 messages:
   # More than the sockets' own buffers take.
   count: 24
-  command: printf '{"id":"%s","padding":"%900000s"}' ${message.id} ''
+  size: 900000
 faults:
-  - { before: publish, message: 1, do: bandwidth, direction: up, rate: 500, for: 2s }
+  - { time: 0s, do: bandwidth, link: producer, direction: up, rate: 500, for: 4s }
 variants:
   - name: no flush
     description: A publish only fills the client's buffer. A short wait empties it on a fast link, and not on a slow one.

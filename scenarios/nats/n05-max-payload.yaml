@@ -5,9 +5,8 @@ tags: [N5, nats]
 brokers: [nats, jetstream]
 broker: { server: { max_payload: 2048 } }
 messages:
-  command: |
-    [ ${message.seq} = 2 ] && width=4096 || width=0
-    printf '{"id":"%s","padding":"%*s"}' ${message.id} $width ''
+  except:
+    2: { size: 4096 }
 faults: []
 observe:
   - { that: the publish fails, where: { message: 2, outcome: refused, error: maximum payload exceeded } }

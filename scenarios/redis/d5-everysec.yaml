@@ -3,6 +3,7 @@ name: The append-only file
 tags: [D5, redis]
 broker: { kind: redis-stream, server: { appendfsync: everysec } }
 messages: { count: 9, pace: backlog, every: 30ms }
+producer: { retries: 5 }
 variants:
   - name: everysec, SIGKILL
     description: >-

@@ -1,8 +1,8 @@
 // The NATS client protocol: a control line, and after PUB, HPUB, MSG and HMSG a payload of the length that ends it.
+import { TLS_HANDSHAKE, tlsRecordLength } from '../../wire/tls.ts';
 
 const LF = 0x0a;
 const CRLF_LENGTH = 2;
-const TLS_HANDSHAKE = 0x16;
 /** The server allows a client 4 KB by default; its own INFO can be longer. */
 const MAX_LINE_BYTES = 64 * 1024;
 const WITH_PAYLOAD = /^H?(PUB|MSG)[ \t]/i;
@@ -21,7 +21,7 @@ export interface Message {
 export type Frame = Message | { op: 'TLS' } | { op: 'other'; verb: string; rest: string };
 
 export function frameLength(bytes: Buffer): number | undefined {
-  if (bytes[0] === TLS_HANDSHAKE) return bytes.length < 5 ? undefined : 5 + bytes.readUInt16BE(3);
+  if (bytes[0] === TLS_HANDSHAKE) return tlsRecordLength(bytes);
   const lineLength = bytes.indexOf(LF) + 1;
   if ((lineLength || bytes.length) > MAX_LINE_BYTES) throw new Error('a NATS control line without an end');
   if (lineLength === 0) return undefined;

@@ -1,11 +1,11 @@
 import type { Conversation, Direction, Sighting } from '../../wire/protocol.ts';
+import { TLS_HANDSHAKE, tlsRecordLength } from '../../wire/tls.ts';
 import { Command, type Meaning } from './command.ts';
 import type { Ledger } from './ledger.ts';
 import { listCommands } from './list-commands.ts';
 import { commandLength, items, parseCommand, parseValue, textOf, valueLength, type Value } from './resp.ts';
 import { streamCommands } from './stream-commands.ts';
 
-const TLS_HANDSHAKE = 0x16;
 const RESP3_PUSH = '>'.charCodeAt(0);
 const MEANINGS = new Map(Object.entries({ ...streamCommands, ...listCommands }));
 /** These are answered by pushes, of which there may be any number. */
@@ -36,7 +36,7 @@ export class RedisConversation implements Conversation {
 
   frameLength(direction: Direction, bytes: Buffer): number | undefined {
     if (direction === 'down') return valueLength(bytes);
-    if (bytes[0] === TLS_HANDSHAKE) return bytes.length < 5 ? undefined : 5 + bytes.readUInt16BE(3);
+    if (bytes[0] === TLS_HANDSHAKE) return tlsRecordLength(bytes);
     return commandLength(bytes);
   }
 

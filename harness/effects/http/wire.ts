@@ -1,6 +1,6 @@
 // Follows one HTTP/1.1 connection. A step is a request, on its last frame.
 import type { Conversation, Direction, FindIds, Refusal, Sighting, Step } from '../../wire/protocol.ts';
-import { TLS_HANDSHAKE } from '../tls.ts';
+import { TLS_HANDSHAKE } from '../../wire/tls.ts';
 import { Messages, type Head } from './framing.ts';
 import { changes, idsOfRequest, MAX_BODY_BYTES, pathOf } from './request.ts';
 

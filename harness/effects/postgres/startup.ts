@@ -1,5 +1,5 @@
 // The start of a PostgreSQL connection, whose frames have no type letter.
-import { TLS_HANDSHAKE } from '../tls.ts';
+import { TLS_HANDSHAKE } from '../../wire/tls.ts';
 import type { Direction, Sighting } from '../../wire/protocol.ts';
 
 const CANCEL_REQUEST = 80877102;

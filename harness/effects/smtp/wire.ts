@@ -1,6 +1,6 @@
 // Follows one SMTP connection. A step is a mail, on the dot that ends its data.
 import type { Conversation, Direction, FindIds, Refusal, Sighting, Step } from '../../wire/protocol.ts';
-import { TLS_HANDSHAKE } from '../tls.ts';
+import { TLS_HANDSHAKE } from '../../wire/tls.ts';
 
 export const MAX_MAIL_BYTES = 64 * 1024 * 1024;
 

@@ -125,6 +125,9 @@ export class ClientProcess extends Client implements Worker {
   async leave(): Promise<void> {
     await nextTurn();
     const connections = [...this.connections.keys()];
+    // A job that has finished may have left more in its sockets than one turn reads, which the system would still send.
+    if (!this.endedBy && (await this.exited) === SUCCESS)
+      await within(Promise.all(connections.map(({ ended }) => ended)), 1000);
     for (const connection of connections) connection.close();
     await this.handBack(connections);
   }
