@@ -18,7 +18,8 @@ test('a consumer that is an image is tapped, signalled and swept, on Kafka', asy
   const out = join(folder, 'out');
   const { scenarios } = await run(join(folder, 'scenario.yaml'), { out });
 
-  expect(scenarios).toMatchObject(['fail', 'pass', 'pass'].map((verdict) => ({ verdict, asExpected: true })));
+  expect(scenarios.filter(({ asExpected }) => !asExpected)).toEqual([]);
+  expect(scenarios.map(({ verdict }) => verdict)).toEqual(['fail', 'pass', 'pass']);
   // Each SIGTERM reached the program, also through the shell, and the container stayed until it had finished.
   const files = readdirSync(out, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.jsonl'));
   const events = files.flatMap((file) =>

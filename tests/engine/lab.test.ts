@@ -16,7 +16,17 @@ import { docker } from '../support/docker.ts';
 const folder = makeTempFolder();
 const PROJECT = 'ackproof-lab-test';
 const compose = (...args: string[]): Promise<unknown> =>
-  promisify(execFile)('docker-compose', ['-p', PROJECT, '-f', COMPOSE_FILE, '--profile', '*', ...args]);
+  promisify(execFile)('docker-compose', [
+    '-p',
+    PROJECT,
+    '-f',
+    COMPOSE_FILE,
+    '--progress',
+    'quiet',
+    '--profile',
+    '*',
+    ...args,
+  ]);
 const labContainers = (): string[] =>
   docker('ps', '-a', '--filter=label=ackproof.lab.group', '--format={{.ID}} {{.State}}');
 /** As a user finds it, at the top of the file. */
