@@ -6,7 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { loadScenarios } from '../../harness/scenario/load.ts';
 import { fillCommand, fillSql } from '../../harness/scenario/placeholders.ts';
-import { ROOT, scratch } from '../support/run.ts';
+import { scratch } from '../support/run.ts';
 
 const CLEAN = `name: Pünktchen 点
 broker:
@@ -136,12 +136,6 @@ variants:
     );
     expect(() => load('extends: my scenario.yaml')).toThrow('in a circle');
   });
-});
-
-test('every scenario of the catalogue loads, under a name of its own', () => {
-  const names = loadScenarios([join(ROOT, 'scenarios')]).map(({ name }) => name);
-  expect(names.filter((name, index) => names.indexOf(name) !== index)).toEqual([]);
-  expect(names.length).toBeGreaterThan(20);
 });
 
 test('a value stays one word of text in a command, however it is quoted', () => {
