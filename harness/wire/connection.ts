@@ -66,6 +66,7 @@ export class Connection {
   /** Neither side hears anything again, not even the other's end. */
   silence(): void {
     this.silent = true;
+    this.conversation.silenced?.();
   }
 
   close(): void {

@@ -59,6 +59,8 @@ export interface Conversation {
   refuse?(step: Step): Refusal;
   /** After a refusal only: the frame to pass down in place of the one that was just read. */
   amend?(frame: Buffer): Buffer;
+  /** The connection has gone half-open: only a timer of the client or the server can end it now. */
+  silenced?(): void;
   /** The connection to the server has ended. May tell what only that shows, such as a client that insisted on TLS. */
   closed?(): readonly Sighting[] | void;
 }

@@ -86,6 +86,15 @@ test('confirms count from confirm.select, and a closed channel fails those that 
   ]);
 });
 
+test('a half-open connection may hold its messages for three heartbeat intervals', () => {
+  const traffic = new Traffic(findIds, () => true);
+  const conversation = new AmqpConversation(traffic, true);
+  replay(conversation, [up(greeting, method(0, 10, 31, uint(2, 2047), uint(4, 131072), uint(2, 7)))]);
+  expect(traffic.halfOpenMs).toBe(0);
+  conversation.silenced();
+  expect(traffic.halfOpenMs).toBe(21_000);
+});
+
 test.each([
   ['\x16\x03\x01\x02\x00\x01\x00\x01', 'TLS'],
   ['AMQP\x03\x01\0\0', 'AMQP 1.0'],

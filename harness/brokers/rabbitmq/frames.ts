@@ -6,6 +6,7 @@ export const FrameType = { method: 1, header: 2, body: 3, heartbeat: 8 } as cons
 const method = (classId: number, methodId: number): number => classId * 0x10000 + methodId;
 
 export const Method = {
+  tuneOk: method(10, 31),
   connectionClose: method(10, 50),
   blocked: method(10, 60),
   unblocked: method(10, 61),

@@ -92,9 +92,9 @@ export class RabbitSession implements BrokerSession {
     for (const { at, goal } of behind) at.applied = goal;
   }
 
-  /** RabbitMQ requeues at once when a connection closes. Only retry queues make a message wait. */
+  /** RabbitMQ requeues as a connection closes. Only retry queues and half-open connections make a message wait. */
   redeliveryMs(): number {
-    return Math.max(this.longestTtlMs, this.traffic.expirationMs);
+    return Math.max(this.longestTtlMs, this.traffic.expirationMs, this.traffic.halfOpenMs);
   }
 
   async readOutput(name: string): Promise<string[]> {

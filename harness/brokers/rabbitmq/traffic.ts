@@ -19,6 +19,8 @@ export class Traffic {
   readonly openConnections = new Set<Progress>();
   /** The longest `expiration` that a consumer gave a message. */
   expirationMs = 0;
+  /** The longest that heartbeats take to end a consumer's connection that has gone half-open. */
+  halfOpenMs = 0;
   private readonly consumersPublishes = new Set<string>();
 
   constructor(

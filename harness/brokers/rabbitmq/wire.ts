@@ -12,6 +12,7 @@ export class AmqpConversation implements Conversation {
   private readonly progress: Progress = { passed: 0, applied: 0 };
   private state: 'new' | 'following' | 'unsupported' = 'new';
   private lastUpBytes = 0;
+  private heartbeatMs = 0;
 
   constructor(
     private readonly traffic: Traffic,
@@ -46,6 +47,11 @@ export class AmqpConversation implements Conversation {
     this.progress.passed += this.lastUpBytes;
   }
 
+  silenced(): void {
+    // RabbitMQ looks once in each interval, and gives up at the third look after the last data.
+    if (this.isConsumer) this.traffic.halfOpenMs = Math.max(this.traffic.halfOpenMs, 3 * this.heartbeatMs);
+  }
+
   closed(): void {
     this.traffic.openConnections.delete(this.progress);
   }
@@ -57,6 +63,7 @@ export class AmqpConversation implements Conversation {
   }
 
   private fromClient(channel: number, method: number, fields: Fields): Sighting[] {
+    if (method === Method.tuneOk) this.heartbeatMs = fields.skip(6).short() * 1000;
     if (method === Method.channelOpen) this.channels.set(channel, new Channel(this.traffic, this.isConsumer));
     return this.channels.get(channel)?.fromClient(method, fields) ?? [];
   }
