@@ -24,6 +24,12 @@ export const CAUSES = {
     remedy:
       'Turn off automatic commits, or store the offset only after the handler has finished (librdkafka: enable.auto.offset.store=false).',
   },
+  'ack-on-shutdown': {
+    title: 'acknowledged while shutting down',
+    cause: 'On SIGTERM the consumer acknowledged a message whose work was not done, and then ended.',
+    remedy:
+      'On shutdown, stop taking messages, wait for the handlers that are running, and leave the rest unacknowledged.',
+  },
   'cumulative-ack': {
     title: "covered by a later message's ack",
     cause:
@@ -39,7 +45,7 @@ export const CAUSES = {
   'inbox-apart': {
     title: 'marked as handled apart from the effect',
     cause:
-      'The record that a message was handled is committed apart from its effect. Interrupted between the two, the consumer had one without the other, and judged the next delivery wrongly.',
+      'The consumer commits its record that a message is handled in one transaction, and the effect in another. The fault fell between the two, so the record misled the next delivery.',
     remedy:
       'Write the record and the effect in one transaction. For an effect outside the database, make the call first, with an idempotency key, and record it afterwards.',
   },

@@ -103,11 +103,12 @@ export class Life {
         return own.has(event) || (!event.ids?.length && !event.facts?.hint && this.spans(event));
       return event.type === 'fault' || event.type === 'trouble' || own.has(event);
     });
-    // A step that never got through is recorded when it is given up. A reader looks for it where it was held.
+    // A step or reply that never got through is recorded when it is given up. A reader looks for it where it was held.
     for (const { event, step } of this.faults.toReversed()) {
-      if (!step?.withheld || events.indexOf(step) < events.indexOf(event)) continue;
-      events.splice(events.indexOf(step), 1);
-      events.splice(events.indexOf(event) + 1, 0, { ...step, t: event.t });
+      const held = step?.withheld ? step : step && this.replyTo(step);
+      if (!held?.withheld || events.indexOf(held) < events.indexOf(event)) continue;
+      events.splice(events.indexOf(held), 1);
+      events.splice(events.indexOf(event) + 1, 0, { ...held, t: event.t });
     }
     return events;
   }

@@ -68,7 +68,9 @@ function whyAcked(life: Life, attempt: Attempt, ack: Step): CauseId {
   const idle = ack.t - Math.max(attempt.delivery.t, previous?.t ?? 0);
   const closing = life.faults.some(({ planned, event }) => planned.do === 'terminate' && life.isBefore(event, ack));
   const held = life.faults.some(({ step }) => step === ack);
-  return !held && (idle > BACKGROUND_ACK_MS || (closing && ack.ids.length > 1)) ? 'ack-on-timer' : 'ack-before-effect';
+  if (held) return 'ack-before-effect';
+  if (closing) return acksAtOnce(life.probe()) ? 'ack-on-shutdown' : 'ack-on-timer';
+  return idle > BACKGROUND_ACK_MS ? 'ack-on-timer' : 'ack-before-effect';
 }
 
 function acksFirst(life: Life): boolean {

@@ -128,6 +128,7 @@ export function describeEvent(event: HistoryEvent, header?: Pick<Header, 'faults
     case 'log':
       return `${event.by} printed: ${event.text}`;
     case 'note':
+      if (event.note === 'fast-forward') return `ackproof skipped the broker's wait for ${event.by ?? 'a consumer'}`;
       return `${event.note}${event.by ? ` for ${event.by}` : ''}${describeFacts(event.facts)}`;
     case 'backlog':
       return `the broker owed ${plural(event.owed, 'message')}`;

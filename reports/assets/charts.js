@@ -18,6 +18,7 @@ function drawCharts(place) {
   for (const { title, level, lines } of charts) {
     const figure = place.appendChild(document.createElement('figure'));
     figure.appendChild(document.createElement('figcaption')).textContent = title;
+    const values = Object.values(lines).map(valuesOf);
     const options = {
       width: 300,
       height: HEIGHT,
@@ -39,19 +40,26 @@ function drawCharts(place) {
           width: 1.5,
           spanGaps: level,
           paths: level && uPlot.paths.stepped({ align: 1 }),
-          points: { show: lines[label].includes(null), size: 4 },
+          points: { show: values[index].includes(null), size: 4 },
         })),
       ],
       legend: { markers: { dash: (_, index) => ['solid', 'dashed', 'dotted', 'double'][(index - 1) % DASHES.length] } },
       hooks: { drawClear: [(plot) => shadeFaults(plot, faults)] },
     };
-    const plot = new uPlot(options, [seconds, ...Object.values(lines)], figure);
+    const plot = new uPlot(options, [seconds, ...values], figure);
     const fit = () => figure.clientWidth > 0 && plot.setSize({ width: figure.clientWidth, height: HEIGHT });
     new ResizeObserver(() => requestAnimationFrame(fit)).observe(figure);
   }
   if (faults.length === 0) return;
   const spans = faults.map(({ name, from, to }) => `${name}, ${from < to ? `${from / 1000} to` : 'at'} ${to / 1000} s`);
   place.appendChild(document.createElement('p')).textContent = `Shaded: ${spans.join('; ')}`;
+}
+
+function valuesOf(line) {
+  return line.split(' ').flatMap((run) => {
+    const [text, count = 1] = run.split('*');
+    return Array(Number(count)).fill(text === '' ? null : Number(text));
+  });
 }
 
 function shadeFaults(plot, faults) {

@@ -18,6 +18,9 @@ function applyFilters() {
     );
   }
   for (const row of document.querySelectorAll('[data-scenario]')) row.hidden = byId(row.dataset.scenario).hidden;
+  for (const table of document.querySelectorAll('.matrix')) {
+    table.parentElement.hidden = !table.querySelector('[data-scenario]:not([hidden])');
+  }
   const shown = scenarios.filter((scenario) => !scenario.hidden).length;
   byId('matches').value = shown < scenarios.length ? `${shown} of ${scenarios.length}` : '';
 }
@@ -34,8 +37,9 @@ function reveal(hash) {
   (target.querySelector(':scope > summary') ?? target).focus({ preventScroll: true });
 }
 
-function drawOpenCharts() {
-  for (const place of document.querySelectorAll('.trial[open] > .charts:empty')) drawCharts(place);
+function drawOpenCharts({ target }) {
+  const place = target.matches('.trial[open]') && target.querySelector('.charts:empty');
+  if (place) drawCharts(place);
 }
 
 async function copy(button) {

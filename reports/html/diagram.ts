@@ -25,9 +25,11 @@ interface Row {
 }
 
 export function renderDiagram(life: Life): Html {
-  const rows = life.timeline().flatMap((event) => {
+  const timeline = life.timeline();
+  const start = timeline.find(({ type }) => type !== 'message')?.t ?? 0;
+  const rows = timeline.flatMap((event) => {
     const row = rowOf(life, event);
-    return row ? { ...row, t: event.t } : [];
+    return row ? { ...row, t: event.t - start } : [];
   }) as Row[];
   const hidden = rows.length - MOST_ROWS;
   if (hidden > 1) rows.splice(MOST_ROWS - LAST_ROWS, hidden, { text: `${hidden} more events`, style: 'aside' });
@@ -48,7 +50,7 @@ export function renderDiagram(life: Life): Html {
 }
 
 function renderRow({ t, text, style, from, to }: Row, lanes: string[]): Html {
-  const time = html`<time>${t !== undefined && formatDuration(t)}</time>`;
+  const time = html`<time>${t !== undefined && `+${t < 9999.5 ? `${Math.round(t)} ms` : formatDuration(t)}`}</time>`;
   if (from === undefined) return html`<li>${time}<span class="band ${style}">${text}</span></li>`;
   // Each lane is two columns wide, after the one for the time, so that a lane's middle is a grid line.
   const middle = (lane: string): number => 2 * lanes.indexOf(lane) + 3;

@@ -39,7 +39,8 @@ function renderBroker(view: View, broker: string, scenarios: ScenarioResult[]): 
         (scenario) =>
           html`<tr data-scenario="${view.anchor(scenario)}">
             <th scope="row" class="${isFix(scenario) && 'fix'}">
-              ${view.link(scenario, nameOf(scenario))} ${scenario.myth !== undefined && MYTH}
+              ${view.link(scenario, isFix(scenario) ? nameOfFix(view, scenario) : nameOf(scenario))}
+              ${scenario.myth !== undefined && MYTH}
             </th>
             ${renderCells(view, scenario, families)}
           </tr>`,
@@ -49,18 +50,28 @@ function renderBroker(view: View, broker: string, scenarios: ScenarioResult[]): 
   return scrolling(`Semantics on ${broker}`, table);
 }
 
+/** Variants of one file share the start of their names, which the row above has already said. */
+function nameOfFix(view: View, fix: ScenarioResult): string {
+  const name = nameOf(fix);
+  const start = name.slice(0, name.indexOf(': ') + 2);
+  return name.includes(': ') && view.mendedBy(fix)?.name.startsWith(start) ? name.slice(start.length) : name;
+}
+
 function renderCells(view: View, scenario: ScenarioResult, families: Family[]): Html | Html[] {
   const trials = decisiveTrials(scenario);
   if (scenario.notRun || trials.length === 0) {
     return html`<td colspan="${families.length || 1}">${view.link(scenario, badge(statusOf(scenario)))}</td>`;
   }
   const byFamily = groupBy(trials, familyOf);
-  return families.map((family) => renderCell(view, scenario, byFamily.get(family)));
+  return families.map((family) => renderCell(view, scenario, byFamily.get(family), byFamily.size === 1));
 }
 
-function renderCell(view: View, scenario: ScenarioResult, trials: TrialResult[] | undefined): Html {
+/** A cell that is `alone` in its row may spread over its empty neighbours. */
+function renderCell(view: View, scenario: ScenarioResult, trials: TrialResult[] | undefined, alone: boolean): Html {
   if (!trials) return html`<td class="empty" title="not run">·</td>`;
   const observed = observe(scenario, trials);
   const evidence = findingOf(scenario, trials) ?? (observed.kinds.length > 0 ? observed.trial : scenario);
-  return html`<td>${view.link(evidence, badge(observed.status, semanticsOf(view, observed)))}</td>`;
+  return html`<td class="${alone && 'alone'}">
+    ${view.link(evidence, badge(observed.status, semanticsOf(view, observed)))}
+  </td>`;
 }

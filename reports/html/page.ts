@@ -5,7 +5,7 @@ import { createRequire } from 'node:module';
 import { formatDuration, plural } from '../../harness/history/describe.ts';
 import type { RunResult } from '../../harness/history/result.ts';
 import type { Change } from '../baseline.ts';
-import { nameOf, partialNotice, settingOf, STATUS, type Status, statusOf } from '../wording.ts';
+import { nameOf, outcomeOf, partialNotice, settingOf, STATUS, type Status, statusOf } from '../wording.ts';
 import { decisiveTrials, gatherEvidence } from './evidence.ts';
 import { isSwept } from './grid.ts';
 import { headlineOf } from './headline.ts';
@@ -15,6 +15,7 @@ import { renderScenario } from './scenario.ts';
 import { FAMILIES, familyOf } from './semantics.ts';
 import { badge, groupBy, View } from './view.ts';
 
+const MOST_ON_TOP = 8;
 const STYLES = ['uplot/dist/uPlot.min.css', '#report-assets/page.css', '#report-assets/diagram.css'];
 const SCRIPTS = ['uplot/dist/uPlot.iife.min.js', '#report-assets/charts.js', '#report-assets/page.js'];
 
@@ -56,7 +57,8 @@ function renderBody(view: View, changes: Change[] | undefined): Html {
       ${notice && html`<p class="callout inconclusive">${notice}</p>`}
     </header>
     <main>
-      ${changes && renderChanges(view, changes)} ${several && renderFilters(view, statuses)}
+      ${several && renderAttention(view)} ${changes && renderChanges(view, changes)}
+      ${several && renderFilters(view, statuses)}
       ${(several || scenarios.some((scenario) => !isSwept(scenario))) && renderMatrix(view)}
       <section id="scenarios">
         <h2 class="${!several && 'unseen'}">Scenarios</h2>
@@ -80,6 +82,28 @@ function renderFilters({ result }: View, statuses: Status[]): Html {
     </select>
     <output id="matches" aria-live="polite"></output>
   </div>`;
+}
+
+function renderAttention(view: View): Html | false {
+  const scenarios = (['unexpected', 'inconclusive'] as const).flatMap((status) =>
+    view.result.scenarios.filter((scenario) => statusOf(scenario) === status),
+  );
+  const items = scenarios
+    .slice(0, MOST_ON_TOP)
+    .map(
+      (scenario) =>
+        html`<li>
+          ${badge(statusOf(scenario), outcomeOf(scenario))} ${view.link(scenario, nameOf(scenario))}
+          <small>${scenario.broker}</small>
+        </li>`,
+    );
+  const more = scenarios.length - items.length;
+  return (
+    items.length > 0 &&
+    html`<ul class="changes" aria-label="Needs attention">
+      ${items} ${more > 0 && html`<li>and ${more} more: filter by outcome</li>`}
+    </ul>`
+  );
 }
 
 function renderChanges(view: View, changes: Change[]): Html {

@@ -6,7 +6,8 @@ import type { BacklogEvent, Header, HistoryEvent } from '../../harness/history/e
 const BUCKETS = 60;
 const MOST_PARTITIONS = 12;
 
-type Line = (number | null)[];
+/** A value for each bucket. Most of a short trial is flat, so runs are counted: "0*3 1.5 *2" is 0, 0, 0, 1.5 and two gaps. */
+type Line = string;
 
 /** What reports/assets/charts.js draws. */
 export interface ChartData {
@@ -56,9 +57,7 @@ export class Series {
   data(): ChartData {
     const buckets = this.#bucketOf(this.#lastT) + 1;
     const line = (value: (bucket: number) => number | undefined): Line =>
-      Array.from({ length: buckets }, (_, bucket) => value(bucket)).map((n) =>
-        n === undefined ? null : Math.round(n * 10) / 10,
-      );
+      toLine(Array.from({ length: buckets }, (_, bucket) => value(bucket)));
     const rate = (name: string): Line => line((bucket) => ((this.#counts[name]![bucket] ?? 0) * 1000) / this.#bucketMs);
     const partitions = [...new Set(this.#backlog.flatMap((sample) => Object.keys(sample.partitions ?? {})))];
     const lag = partitions
@@ -123,4 +122,15 @@ export class Series {
     latency.max = Math.max(latency.max, t - message.publishedAt);
     message.publishedAt = undefined;
   }
+}
+
+function toLine(values: (number | undefined)[]): Line {
+  const runs: { text: string; count: number }[] = [];
+  for (const value of values) {
+    const text = value === undefined ? '' : String(Math.round(value * 10) / 10);
+    const last = runs.at(-1);
+    if (last?.text === text) last.count++;
+    else runs.push({ text, count: 1 });
+  }
+  return runs.map(({ text, count }) => (count > 1 ? `${text}*${count}` : text)).join(' ');
 }

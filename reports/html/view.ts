@@ -55,7 +55,7 @@ function shortHash(...parts: (string | undefined)[]): string {
 
 /** A mark and words, so that the colour is never all there is. */
 export function badge(status: Status, words = STATUS[status].words): Html {
-  return html`<span class="badge ${status}"><b aria-hidden="true">${STATUS[status].mark}</b> ${words}</span>`;
+  return html`<span class="badge ${status}"><b aria-hidden="true">${STATUS[status].mark}</b>&nbsp;${words}</span>`;
 }
 
 export const MYTH = html`<span class="badge myth"><b aria-hidden="true">⚠</b> wrong belief</span>`;

@@ -149,6 +149,7 @@ const CASES: [CauseId, () => Script][] = [
         .probe()
         .end(),
   ],
+  ['ack-on-shutdown', () => received().fault({ do: 'terminate' }).ack().die().probe().end()],
   ['write-retried', () => twice(received().write().reply({ withheld: true }).write().ack())],
   [
     'http-repeated',
