@@ -1,4 +1,5 @@
 // One fault schedule on fresh state, from leasing the servers to the verdict.
+import { Outage } from '../faults/outage.ts';
 import { HISTORY_VERSION, type EndEvent, type Header, type HistoryEvent } from '../history/events.ts';
 import type { Judgement } from '../history/result.ts';
 import { fillSql } from '../scenario/placeholders.ts';
@@ -40,6 +41,16 @@ export interface TrialOutcome {
 }
 
 const IDLE_MS = 700;
+
+/** A consumer or a server that is starting is silent too, and far from idle. */
+function onlyWaits({ recorder, consumers, brokerSite }: Rig): boolean {
+  return (
+    recorder.ledger.entries.size > 0 &&
+    recorder.silentMs() > IDLE_MS &&
+    consumers.processes.every(({ hasSubscribed, alive }) => hasSubscribed && alive) &&
+    brokerSite.site.servers.every((server) => Outage.of(server).over)
+  );
+}
 
 export function headerOf(scenario: Scenario, control: boolean): Header {
   const kinds = ['postgres', 'http', 'email', 'output'] as const;
@@ -119,7 +130,7 @@ async function runOn(venue: Venue, plan: TrialPlan, handBackJob: () => void): Pr
   const watchdog = setInterval(() => {
     checkServers();
     // A trial that waits on a timer needs no core. With one job, trials must not overlap at all.
-    if (venue.lab.jobs > 1 && recorder.ledger.entries.size && recorder.silentMs() > IDLE_MS) handBackJob();
+    if (venue.lab.jobs > 1 && onlyWaits(rig)) handBackJob();
   }, 100);
 
   const opened = await rig.open(`${history}.input`).then(() => true, blame(rig));
