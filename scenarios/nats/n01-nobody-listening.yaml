@@ -7,7 +7,7 @@ variants:
   - name: no subscriber
     description: Core NATS keeps nothing. What is published while the consumer is down is gone.
     faults: &down [{ before: publish, message: 2, do: kill, for: 500ms }]
-    observe: &missed [{ that: the third is never handled, where: { type: effect, message: 3 }, count: 0 }]
+    observe: &missed [{ that: the second is never handled, where: { type: effect, message: 2 }, count: 0 }]
     expect: [lost]
   - name: no subscriber, JetStream
     description: The stream keeps the messages until the consumer is back.
@@ -27,8 +27,9 @@ variants:
   - name: server restart
     description: The server forgets all subscriptions, and the publisher is back before the subscriber.
     faults: &restart
-      - { before: publish, message: 2, do: cut, link: broker, for: 2s }
       - { before: publish, message: 2, do: restart-broker }
+      # Settles the race: the subscriber is away when the publisher tries again.
+      - { before: publish, message: 2, nth: 2, do: cut, link: broker, for: 1s }
     observe: *missed
     expect: [lost]
   - name: server restart, JetStream

@@ -3,11 +3,11 @@ name: The subscriber's socket stalls
 tags: [N2, nats]
 broker: { kind: nats, server: { max_pending: 4000000 } }
 messages:
-  # Enough to fill the sockets' own buffers first.
-  count: 30
+  # Enough to fill the sockets' own buffers first, of which containers add more.
+  count: 56
   size: 900000
 faults:
-  - { before: deliver, message: 1, do: hold, for: 4s }
+  - { before: deliver, message: 1, do: hold, for: 6s }
 variants:
   - name: core NATS
     description: Past max_pending the server drops the subscriber, with all that it had not sent yet.
