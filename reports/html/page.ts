@@ -88,15 +88,13 @@ function renderAttention(view: View): Html | false {
   const scenarios = (['unexpected', 'inconclusive'] as const).flatMap((status) =>
     view.result.scenarios.filter((scenario) => statusOf(scenario) === status),
   );
-  const items = scenarios
-    .slice(0, MOST_ON_TOP)
-    .map(
-      (scenario) =>
-        html`<li>
-          ${badge(statusOf(scenario), outcomeOf(scenario))} ${view.link(scenario, nameOf(scenario))}
-          <small>${scenario.broker}</small>
-        </li>`,
-    );
+  const items = scenarios.slice(0, MOST_ON_TOP).map(
+    (scenario) =>
+      html`<li>
+        ${badge(statusOf(scenario), outcomeOf(scenario))} ${view.link(scenario, nameOf(scenario))}
+        <small>${scenario.broker}</small>
+      </li>`,
+  );
   const more = scenarios.length - items.length;
   return (
     items.length > 0 &&

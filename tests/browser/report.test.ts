@@ -63,12 +63,14 @@ const catalogue = await reportOf([
 test('the matrix and junit.xml tell each outcome from the others', async () => {
   const page = await open(catalogue);
   expect(await textsOf(page, 'h1')).toEqual(['1 of 5 scenarios did not end as expected.']);
-  expect(await textsOf(page, '.matrix tbody tr')).toEqual([
-    'plain ⚠ wrong belief ·◆ at least once, duplicates',
-    'inbox ·✓ effects exactly once',
-    'unsure ? inconclusive·',
-    'power – not run',
-    'regressed ✗ at least once, duplicates',
+  expect(await textsOf(page, '.matrix tr > *')).toEqual([
+    ...['rabbitmq', 'No fault', 'Crash'],
+    ...['plain ⚠ wrong belief', '·', '◆ at least once, duplicates'],
+    ...['inbox', '·', '✓ effects exactly once'],
+    ...['unsure', '? inconclusive', '·'],
+    ...['power', '– not run'],
+    ...['kafka', 'Crash'],
+    ...['regressed', '✗ at least once, duplicates'],
   ]);
   expect(await junitOf(page, catalogue)).toEqual([
     ['plain', 'system-out'],
