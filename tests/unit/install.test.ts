@@ -10,7 +10,8 @@ import { harnessModule, isAlive, nodeRunning, PATIENTLY } from '../support/proce
 const program = { name: 'server', version: '1', recipe: { conda: ['server=1'] }, paths: { it: { native: 'server' } } };
 let home: TempFolder;
 const at = (path: string): string => join(home.path, path);
-const attempts = (): number[] => (existsSync(at('log')) ? readFileSync(at('log'), 'utf8').split('\n') : []).filter(Boolean).map(Number);
+const attempts = (): number[] =>
+  (existsSync(at('log')) ? readFileSync(at('log'), 'utf8').split('\n') : []).filter(Boolean).map(Number);
 
 function installerEndsWith(ending: string): void {
   const script = `#!/bin/sh\nwhile [ "$1" != --prefix ]; do shift; done\nmkdir "$2"; : >"$2/server"; echo $$ >>"${at('log')}"\n`;
