@@ -65,6 +65,16 @@ describe('anomalies', () => {
     ],
     ['a message that is introduced twice', () => handled().message('a').effect('a').end(), ['duplicate points a']],
     ['an SQL assertion', () => handled().add({ type: 'invariant', name: 'sum', holds: false }).end(), ['invariant']],
+    [
+      'stuck before any delivery',
+      () => new Script().publish('a').add({ type: 'owed', id: 'a' }).end('deadline'),
+      ['stuck points a'],
+    ],
+    [
+      'expired before any delivery',
+      () => new Script().publish('a').add({ type: 'dead-letter', id: 'a' }).end(),
+      ['dead-lettered points a'],
+    ],
     ['every message gone before delivery', () => new Script().publish('a').end(), ['lost points a']],
   ])('%s', (_, script, anomalies) => {
     expect(anomaliesOf(script())).toEqual(anomalies);
