@@ -15,8 +15,10 @@ export function connectNats({ url, flags }) {
     maxReconnectAttempts: Number(flags.reconnects ?? -1),
     reconnectTimeWait: 100,
     reconnectJitter: 10,
+    // If the connection breaks in the handshake, the client waits this long before it tries again. Default: 20 s.
+    timeout: 4000,
     // So that it leaves a paused node of a cluster for another.
-    ...(servers.length > 1 && { pingInterval: 1000, timeout: 2000 }),
+    ...(servers.length > 1 && { pingInterval: 1000 }),
   });
 }
 
