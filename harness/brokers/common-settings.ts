@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { text } from '../scenario/values.ts';
+import { text } from '../values.ts';
 
 /** Spread into each broker's settings schema. A trial fills in the names that are left out. */
 export const commonSettings = {

@@ -1,6 +1,6 @@
 import { InputError } from '../input-error.ts';
 import { problemsOf } from '../scenario/problems.ts';
-import { duration } from '../scenario/values.ts';
+import { duration } from '../values.ts';
 import { runInTerminal, type RunFlags } from './run.ts';
 import { select } from './select.ts';
 

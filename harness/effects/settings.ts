@@ -1,6 +1,6 @@
 // An entry of a scenario's `effects`. Imports no client library, so that a bad file is refused quickly.
 import { z } from 'zod';
-import { text } from '../scenario/values.ts';
+import { text } from '../values.ts';
 
 const sql = z.string().trim().min(1, 'must not be empty');
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { duration } from '../scenario/values.ts';
+import { duration } from '../values.ts';
 import { AIMS, type Held, type Stage } from './stage.ts';
 
 export const STEP_NAMES = [

@@ -1,6 +1,6 @@
 // Faults on one link. Toxiproxy makes them all, but for half-open: a proxy cannot spare its new connections.
 import { z } from 'zod';
-import { duration } from '../scenario/values.ts';
+import { duration } from '../values.ts';
 import type { Passage } from '../wire/connection.ts';
 import type { Route, ToxicType } from '../wire/toxiproxy.ts';
 import { consumerNumber, defineFault, lasting, type Struck } from './fault.ts';

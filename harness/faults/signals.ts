@@ -1,5 +1,5 @@
 // Faults that are signals to a consumer's processes.
-import { duration } from '../scenario/values.ts';
+import { duration } from '../values.ts';
 import { aim, consumerNumber, defineFault, lasting } from './fault.ts';
 
 export const kill = defineFault(

@@ -5,7 +5,7 @@ import { InputError } from '../input-error.ts';
 import { isMapping, merge, problemAt, readLayer, resolveFrom, type Layer } from './layers.ts';
 import { problemsOf } from './problems.ts';
 import type { Written } from './schema.ts';
-import { text } from './values.ts';
+import { text } from '../values.ts';
 
 const brokers = z
   .array(z.union([z.string(), z.looseObject({ kind: z.string() })]))

@@ -4,7 +4,7 @@ import { brokerSchema } from '../brokers/registry.ts';
 import { effect } from '../effects/settings.ts';
 import { faultSchema } from '../faults/registry.ts';
 import { ANOMALY_KINDS, SWEEPS } from '../history/result.ts';
-import { duration, scalar, text } from './values.ts';
+import { duration, scalar, text } from '../values.ts';
 
 export const LIMITS = {
   fileBytes: 16 * 1024 * 1024,

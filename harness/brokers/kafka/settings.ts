@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { text } from '../../scenario/values.ts';
+import { text } from '../../values.ts';
 import { commonSettings, type Named } from '../common-settings.ts';
 
 /** These tie the nodes to their taps, to each other and to their data folders. */

@@ -1,6 +1,6 @@
 // The keys under `server`, `stream` and `consumer` are NATS's own.
 import { z } from 'zod';
-import { duration, text } from '../../scenario/values.ts';
+import { duration, text } from '../../values.ts';
 import { commonSettings, type Named } from '../common-settings.ts';
 
 const count = z.int().min(1);

@@ -1,6 +1,6 @@
 // What `broker:` takes for RabbitMQ, in RabbitMQ's own words.
 import { z } from 'zod';
-import { scalar, text } from '../../scenario/values.ts';
+import { scalar, text } from '../../values.ts';
 import { commonSettings, type Named } from '../common-settings.ts';
 
 const table = z.record(z.string(), scalar).default({});

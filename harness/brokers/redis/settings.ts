@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { text } from '../../scenario/values.ts';
+import { text } from '../../values.ts';
 import { commonSettings, type Named } from '../common-settings.ts';
 
 /** These would move the server, its data or its log, or open a way around the proxies. */
