@@ -66,7 +66,10 @@ const PROTOCOLS = {
     () => {
       const conversation = new SmtpConversation(findIds);
       const lines = ['220 hello', 'DATA', '354 go on'];
-      replay(conversation, lines.map((line, index) => ({ direction: index % 2 ? 'up' : 'down', bytes: bytesOf(line, '\r\n') })));
+      replay(
+        conversation,
+        lines.map((line, index) => ({ direction: index % 2 ? 'up' : 'down', bytes: bytesOf(line, '\r\n') })),
+      );
       return conversation;
     },
     (body) => bytesOf('\r\n', body, '\r\n.\r\n'),
