@@ -6,7 +6,9 @@ import type { Scenario } from './schema.ts';
 
 export const SECRET = '<secret>';
 
-const SECRET_NAME = /pass|pwd|secret|token|credential|auth|(api|access|private|signing|_)-?_?key$/i;
+/** Among brokers, many a "key" is only a name, and blanking that out would garble every statement that has it. */
+const SECRET_NAME =
+  /pass|pwd|secret|token|credential|auth|apikey|(?<!routing|binding|partition|stream|list|queue|idempotency)[-_]key$/i;
 const URL_PASSWORD = /(?<=:\/\/[^\s:/@]*:)[^\s@/]+(?=@)/g;
 /** Shorter values, such as "1" or "true", would blank out ordinary text. */
 const SHORTEST = 5;

@@ -6,6 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { loadScenarios } from '../../harness/scenario/load.ts';
 import { fillCommand, fillSql } from '../../harness/scenario/placeholders.ts';
+import { redactorFor } from '../../harness/scenario/secrets.ts';
 import { scratch } from '../support/run.ts';
 
 const CLEAN = `name: Pünktchen 点
@@ -136,6 +137,12 @@ variants:
     );
     expect(() => load('extends: my scenario.yaml')).toThrow('in a circle');
   });
+});
+
+test('secrets are blanked out, and names that only look like them are not', () => {
+  const env = 'STRIPE_KEY: sk_12345\n    ROUTING_KEY: payments';
+  const redact = redactorFor(load(CLEAN.replace('AMQP_URL: ${broker.url}', env))[0]);
+  expect(redact('sk_12345 payments amqp://me:pw@host')).toBe('<secret> payments amqp://me:<secret>@host');
 });
 
 test('a value stays one word of text in a command, however it is quoted', () => {
