@@ -1,11 +1,11 @@
-// The inbox handler under five minutes of search on each broker. KINDS=kafka,rabbitmq picks some.
+// The inbox handler under five minutes of search on each broker, all at once. KINDS=kafka,rabbitmq picks some.
 import { runScenarios } from '../../dist/harness/explore/run.js';
 import { search } from '../../dist/harness/explore/search/search.js';
 import { scenario, verdict } from '../support.js';
 import { SAFE_BROKERS } from './safe.js';
 
 const kinds = process.env.KINDS?.split(',') ?? Object.keys(SAFE_BROKERS);
-for (const kind of kinds) {
+async function searchOn(kind) {
   const safe = scenario(kind, SAFE_BROKERS[kind].flags, { broker: { kind, ...SAFE_BROKERS[kind].settings } });
   const method = { examine: (audit, seed) => search(audit, seed, 300_000) };
   const { seed, scenarios } = await runScenarios([safe], { out: `ackproof-report/safe-search-${kind}` }, method);
@@ -15,3 +15,4 @@ for (const kind of kinds) {
     `${kind}: ${reached}, ${searched?.trials} trials, ${searched?.pairs.tried} pairs, seed ${seed} ${anomalies[0]?.repro ?? reason ?? ''}`,
   );
 }
+await Promise.all(kinds.map(searchOn));

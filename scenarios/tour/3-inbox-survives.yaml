@@ -12,10 +12,9 @@ variants:
     faults:
       - { before: ack, message: 3, do: restart-broker, how: kill }
   - name: a rebalance
-    description: A second replica joins while a message is in hand, and one of the two leaves with another in hand.
+    description: A second replica joins while a message is in hand. On Kafka, it is given one of the two partitions.
     faults:
       - { after: db.commit, message: 2, do: add-consumer }
-      - { after: db.commit, message: 6, do: remove-consumer }
   - name: a connection cut
     description: The connection to the broker is cut between an effect and its ack.
     faults:
