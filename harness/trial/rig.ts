@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { rmSync } from 'node:fs';
 import type { BrokerSession, CommonSettings } from '../brokers/broker.ts';
 import type { Link } from '../faults/stage.ts';
@@ -90,6 +91,8 @@ export class Rig implements Venue, Watching {
   ) {
     Object.assign(this, venue);
     this.stopped = this.stop.signal;
+    // Each publish that waits for the broker listens to it.
+    setMaxListeners(0, this.stopped);
     this.names = { 'broker.source': scenario.broker.source!, 'broker.group': scenario.broker.group! };
     this.ids = makeIds(scenario.messages.id, messageCount(scenario));
     this.landing = new Landing(scenario, this.ids, venue.dependencySite.postgres, templates);
