@@ -40,7 +40,7 @@ function renderBroker(view: View, broker: string, scenarios: ScenarioResult[]): 
           html`<tr data-scenario="${view.anchor(scenario)}">
             <th scope="row" class="${isFix(scenario) && 'fix'}">
               ${view.link(scenario, isFix(scenario) ? nameOfFix(view, scenario) : nameOf(scenario))}
-              ${scenario.myth !== undefined && MYTH}
+              ${scenario.myth !== undefined && !scenario.fixes && MYTH}
             </th>
             ${renderCells(view, scenario, families)}
           </tr>`,

@@ -30,7 +30,7 @@ export function renderScenario(view: View, scenario: ScenarioResult): Html {
   >
     <summary>
       <h3>${nameOf(scenario)}</h3>
-      <small>${broker}</small> ${myth !== undefined && MYTH} ${badge(status, outcomeOf(scenario))}
+      <small>${broker}</small> ${myth !== undefined && !scenario.fixes && MYTH} ${badge(status, outcomeOf(scenario))}
     </summary>
     <p class="muted">${facts.filter(Boolean).join(' · ')}</p>
     ${description !== undefined && html`<p>${description}</p>`}
