@@ -4,7 +4,8 @@ import { search } from '../../dist/harness/explore/search/search.js';
 import { derive, loadScenarios } from '../../dist/harness/scenario/load.js';
 import { inRepository, median, ms, outFolder, verdict } from '../support.js';
 
-for (const flawed of loadScenarios([inRepository('scenarios/search')])) {
+// They are searched side by side, so each has only a part of the machine for its budget.
+async function examine(flawed) {
   const [swept] = (await runScenarios([derive(flawed, { faults: undefined })], { out: outFolder() })).scenarios;
   verdict(swept.verdict === 'pass', `${flawed.name}: sweep: all gives ${swept.verdict} in ${swept.trials} trials`);
   const found = [];
@@ -30,3 +31,4 @@ for (const flawed of loadScenarios([inRepository('scenarios/search')])) {
     `${flawed.name}: found for ${found.length} of 10 seeds (median ${ms(median(found.map((each) => each.foundMs)))}, most ${ms(foundMs)}); at most ${faults} faults and ${messages} messages; fails at least ${rate} of 20`,
   );
 }
+await Promise.all(loadScenarios([inRepository('scenarios/search/two-faults.yaml')]).map(examine));
