@@ -3,7 +3,7 @@ import { closeSync, openSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { run } from '../../dist/harness/index.js';
-import { eventsOf, MAIN, ms, outFolder, ratio, scenarioFile, scratch, timed } from '../support.js';
+import { eventsOf, MAIN, ms, outFolder, ratio, SAY_MEMORY, scenarioFile, scratch, timed } from '../support.js';
 
 // A real history, with the events of its first message repeated under other ids.
 const out = outFolder();
@@ -34,7 +34,6 @@ const PARSE = `let rest = '';
     rest = lines.pop();
     for (const line of lines) JSON.parse(line);
   }`;
-const SAY_MEMORY = 'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS))';
 let kilobytes;
 const parseMs = await timed(() => execa(process.execPath, ['--input-type=module', '-e', PARSE, path]));
 const checkMs = await timed(

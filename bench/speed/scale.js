@@ -1,9 +1,8 @@
 // Each kind of size at ten times the last. MESSAGES=1000000 goes one step further.
 import { execa } from 'execa';
-import { MAIN, ms, outFolder, ratio, scenarioFile, timed } from '../support.js';
+import { MAIN, ms, outFolder, ratio, SAY_MEMORY, scenarioFile, timed } from '../support.js';
 
 const MESSAGES = Number(process.env.MESSAGES ?? 100_000);
-const SAY_MEMORY = 'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS))';
 const worker = (flags, more) => ({ consumer: { command: `node worker.js ${flags}`, ...more } });
 const kill = { faults: [{ before: 'ack', message: 2, do: 'kill' }] };
 

@@ -55,7 +55,7 @@ const output = z.strictObject({
   to: text.describe('The queue, subject, topic or key that the consumer publishes to'),
 });
 
-const KINDS = ['postgres', 'http', 'email', 'output'] as const;
+export const EFFECT_KINDS = ['postgres', 'http', 'email', 'output'] as const;
 
 /** YAML reads a bare `http:` as null. */
 const nullAsEmpty = (value: unknown): unknown => (value === null ? {} : value);
@@ -73,8 +73,8 @@ export const effect = z
     output: output.optional().describe('Messages that the consumer publishes'),
   })
   .refine(
-    (settings) => KINDS.filter((kind) => settings[kind] !== undefined).length === 1,
-    `needs exactly one of ${KINDS.join(', ')}`,
+    (settings) => EFFECT_KINDS.filter((kind) => settings[kind] !== undefined).length === 1,
+    `needs exactly one of ${EFFECT_KINDS.join(', ')}`,
   );
 
 export type EffectSettings = z.output<typeof effect>;

@@ -1,4 +1,5 @@
 // One fault schedule on fresh state, from leasing the servers to the verdict.
+import { EFFECT_KINDS } from '../effects/settings.ts';
 import { Outage } from '../faults/outage.ts';
 import { HISTORY_VERSION, type EndEvent, type Header, type HistoryEvent } from '../history/events.ts';
 import type { Judgement } from '../history/result.ts';
@@ -53,7 +54,6 @@ function onlyWaits({ recorder, consumers, brokerSite }: Rig): boolean {
 }
 
 export function headerOf(scenario: Scenario, control: boolean): Header {
-  const kinds = ['postgres', 'http', 'email', 'output'] as const;
   return {
     type: 'header',
     version: HISTORY_VERSION,
@@ -65,7 +65,7 @@ export function headerOf(scenario: Scenario, control: boolean): Header {
     effects: scenario.effects.map((effect) => ({
       name: effect.name,
       times: effect.times,
-      kind: kinds.find((kind) => effect[kind]),
+      kind: EFFECT_KINDS.find((kind) => effect[kind]),
     })),
     observations: scenario.observe,
     ordered: scenario.order,
