@@ -1,6 +1,6 @@
 export default {
   test: {
-    include: ['tests/unit/{checker,checker-model,fold}.test.ts'],
+    include: ['tests/unit/{checker,checker-model,fold,history,merge}.test.ts'],
     setupFiles: ['bench/mutation/no-shrinking.js'],
     testTimeout: 120_000,
   },

@@ -8,6 +8,7 @@ import {
   isDue,
   isForbidden,
   isWhole,
+  lacks,
   leastDue,
   loops,
   ranToItsEnd,
@@ -29,7 +30,7 @@ export interface Survey {
 }
 
 export function findAnomalies(ledger: Ledger): Survey {
-  const { header, accounts } = ledger;
+  const { header, accounts, landings } = ledger;
   const survey: Survey = { anomalies: [], undecided: 0 };
   const found = new Map<string, number>();
   const report = (
@@ -45,7 +46,7 @@ export function findAnomalies(ledger: Ledger): Survey {
   };
 
   let anyLoop = false;
-  for (const account of accounts.values()) {
+  for (const account of accounts.all) {
     if (!loops(account, ledger)) continue;
     anyLoop = true;
     const detail = `it was delivered ${account.deliveries} times, and the limit is ${header.maxDeliveries}`;
@@ -64,31 +65,31 @@ export function findAnomalies(ledger: Ledger): Survey {
     return undefined;
   };
 
-  for (const account of accounts.values()) {
-    const fate = isDue(account) && !hasAllEffects(account, ledger) ? fateOf(account) : undefined;
+  for (const account of accounts.all) {
+    const fate = isDue(account, ledger) && !hasAllEffects(account, ledger) ? fateOf(account) : undefined;
     if (fate && account.poison) report(fate, undefined, account.id, `it is poison, and ${FATES[fate]}`);
-    header.effects.forEach((effect, index) => {
+    for (const landing of landings) {
+      const { effect } = landing;
       const { name, times } = effect;
-      const count = account.effects[index]!;
+      const count = landing.counts[account.place]!;
       if (isForbidden(account)) {
         const why = account.unwanted ? 'that the consumer must not receive' : 'whose publish failed';
         if (count !== 0) report('phantom', name, account.id, `${name} happened for a message ${why}`);
       } else if (times !== 'at-least-once' && count > times) {
         report('duplicate', name, account.id, tally(effect, count));
-      } else if (fate && !account.poison && count < leastDue(effect) && wasRead(ledger, name)) {
+      } else if (fate && !account.poison && lacks(account, landing) && wasRead(ledger, name)) {
         report(fate, name, account.id, `${tally(effect, count)}; ${FATES[fate]}`);
       }
-    });
+    }
   }
 
-  header.effects.forEach(({ name }, index) => {
-    const { order, strangers } = ledger.landings[index]!;
+  for (const { effect, order, strangers } of landings) {
+    const { name } = effect;
     for (const id of strangers) report('phantom', name, id, `${name} happened for an id that was never published`);
-    if (!header.ordered) return;
     for (const [late, early] of overtaken(order)) {
       report('reordered', name, late.id, `${name} of message ${late.seq} came after that of message ${early.seq}`);
     }
-  });
+  }
 
   // An assertion about the outcome says nothing of a trial that was broken off, or that went without its fault.
   const assertions = [

@@ -30,9 +30,9 @@ export class Checker {
   }
 
   #counts(): Judgement['counts'] {
-    const { accounts } = this.#ledger;
-    const counts = { messages: accounts.size, confirmed: 0, deliveries: 0, redeliveries: 0, deadLetters: 0 };
-    for (const { publish, deliveries, deadLettered } of accounts.values()) {
+    const accounts = this.#ledger.accounts.all;
+    const counts = { messages: accounts.length, confirmed: 0, deliveries: 0, redeliveries: 0, deadLetters: 0 };
+    for (const { publish, deliveries, deadLettered } of accounts) {
       if (publish === 'confirmed') counts.confirmed++;
       if (deadLettered) counts.deadLetters++;
       counts.deliveries += deliveries;

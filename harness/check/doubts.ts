@@ -2,7 +2,7 @@
 import { describeFault, plural } from '../history/describe.ts';
 import type { Survey } from './anomalies.ts';
 import type { Account, Ledger } from './ledger.ts';
-import { hasAllEffects, hasAnyEffect, isForbidden, leastDue, wasRead } from './standing.ts';
+import { hasAllEffects, hasAnyEffect, isForbidden, lacks, wasRead } from './standing.ts';
 
 export function findDoubts(ledger: Ledger, survey: Survey): string[] {
   const doubts = [...ledger.troubles, ...faultDoubts(ledger), ...endDoubts(ledger, survey)];
@@ -19,11 +19,9 @@ export function findDoubts(ledger: Ledger, survey: Survey): string[] {
 /** The effects that a control shows to be missing, or that its failed reads cannot show. */
 export function missingInControl(ledger: Ledger): string[] {
   if (!ledger.header.control) return [];
-  return ledger.header.effects
-    .filter((effect, index) =>
-      some(ledger, (each) => !each.poison && !each.unwanted && each.effects[index]! < leastDue(effect)),
-    )
-    .map(({ name }) => name);
+  return ledger.landings
+    .filter((landing) => some(ledger, (each) => !each.poison && !each.unwanted && lacks(each, landing)))
+    .map(({ effect }) => effect.name);
 }
 
 function* faultDoubts({ header, faults }: Ledger): Generator<string> {
@@ -58,7 +56,7 @@ function* coverageDoubts(ledger: Ledger, { anomalies }: Survey): Generator<strin
   if (ledger.header.effects.length === 0) yield 'the scenario names no effect, so nothing could be checked';
   if (!some(ledger, ({ publish }) => publish === 'confirmed')) yield 'no message was confirmed to the producer';
 
-  if (some(ledger, (each) => each.deliveries === 0 && hasAnyEffect(each) && !isForbidden(each))) {
+  if (some(ledger, (each) => each.deliveries === 0 && hasAnyEffect(each, ledger) && !isForbidden(each))) {
     yield 'an effect appeared for a message that no tap saw delivered: the consumer goes around the tap, or the effect is not its work';
   } else if (!some(ledger, ({ deliveries }) => deliveries > 0)) {
     // Every message may truly be gone before its delivery; the control has shown that the consumer crosses the tap.
@@ -78,6 +76,5 @@ function isHandled(account: Account, ledger: Ledger): boolean {
 }
 
 function some({ accounts }: Ledger, test: (account: Account) => boolean): boolean {
-  for (const account of accounts.values()) if (test(account)) return true;
-  return false;
+  return accounts.all.some(test);
 }

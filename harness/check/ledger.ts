@@ -1,9 +1,20 @@
 // Boils a history down to what a verdict needs. Memory grows with the messages, not with the events.
-import type { EffectEvent, EndEvent, FaultEvent, Header, HistoryEvent, MessageEvent } from '../history/events.ts';
+import type {
+  EffectEvent,
+  EndEvent,
+  ExpectedEffect,
+  FaultEvent,
+  Header,
+  HistoryEvent,
+  MessageEvent,
+} from '../history/events.ts';
+import { ById } from './by-id.ts';
 import { falseAssertion, ObservationCount } from './observations.ts';
 
 export interface Account {
   readonly id: string;
+  /** Among the accounts, from 0. */
+  readonly place: number;
   readonly seq: number;
   readonly key: string | undefined;
   readonly probe: boolean;
@@ -16,15 +27,23 @@ export interface Account {
   calmDeliveries: number;
   owed: boolean;
   deadLettered: boolean;
-  /** How often each of the header's effects happened. */
-  readonly effects: number[];
+}
+
+/** What the final read found of one of the header's effects. */
+export interface Landing {
+  readonly effect: ExpectedEffect;
+  /** How often it happened, by the message's place. */
+  readonly counts: number[];
+  /** The messages in the order of their first effect, where the header asks for order. */
+  readonly order: Account[];
+  /** Ids that are no message. */
+  readonly strangers: Set<string>;
 }
 
 export class Ledger {
   readonly header: Header;
-  readonly accounts = new Map<string, Account>();
-  /** For each of the header's effects: the messages in the order of their first effect, and ids that are no message. */
-  readonly landings: { order: Account[]; strangers: Set<string> }[];
+  readonly accounts = new ById<Account>();
+  readonly landings: Landing[];
   /** For each fault that began: its `failed` event if there is one, else its `fired`. */
   readonly faults = new Map<number, FaultEvent>();
   /** By effect, or undefined for the broker: the error, or undefined for a whole read. */
@@ -39,7 +58,7 @@ export class Ledger {
 
   constructor(header: Header) {
     this.header = header;
-    this.landings = header.effects.map(() => ({ order: [], strangers: new Set() }));
+    this.landings = header.effects.map((effect) => ({ effect, counts: [], order: [], strangers: new Set() }));
     this.observations = header.observations.map((each) => new ObservationCount(each, (id) => this.accounts.get(id)));
   }
 
@@ -91,9 +110,10 @@ export class Ledger {
   }
 
   #open({ id, seq, key, probe, poison, unwanted }: MessageEvent): void {
-    if (this.accounts.has(id)) return;
-    this.accounts.set(id, {
+    if (this.accounts.get(id)) return;
+    this.accounts.add({
       id,
+      place: this.accounts.all.length,
       seq,
       key,
       probe: probe === true,
@@ -104,8 +124,8 @@ export class Ledger {
       calmDeliveries: 0,
       owed: false,
       deadLettered: false,
-      effects: this.header.effects.map(() => 0),
     });
+    for (const { counts } of this.landings) counts.push(0);
   }
 
   #delivered(id: string): void {
@@ -116,16 +136,15 @@ export class Ledger {
   }
 
   #landed({ effect, id, count }: EffectEvent): void {
-    const index = this.header.effects.findIndex(({ name }) => name === effect);
-    const landing = this.landings[index];
+    const landing = this.landings.find((each) => each.effect.name === effect);
     if (!landing) return void this.troubles.add(`the history has an effect "${effect}" that its header lacks`);
     if (!Number.isFinite(count)) return void this.troubles.add(`a count of the effect "${effect}" is no number`);
     if (count === 0) return;
     const account = this.accounts.get(id);
     if (!account) return void landing.strangers.add(id);
-    const before = account.effects[index]!;
-    if (before === 0) landing.order.push(account);
-    account.effects[index] = before + count;
+    const before = landing.counts[account.place]!;
+    if (before === 0 && this.header.ordered) landing.order.push(account);
+    landing.counts[account.place] = before + count;
   }
 
   #fault(event: FaultEvent): void {

@@ -50,6 +50,6 @@ export function falseAssertion(name: string, detail?: string): string {
 
 /** The messages that an event is about. */
 export function idsOf(event: HistoryEvent): readonly string[] {
-  if ('ids' in event) return event.ids ?? [];
-  return 'id' in event && event.id !== undefined ? [event.id] : [];
+  const { ids, id } = event as { ids?: string[]; id?: string };
+  return ids ?? (id === undefined ? [] : [id]);
 }

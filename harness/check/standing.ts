@@ -1,17 +1,21 @@
 // Questions that both the anomalies and the doubts ask of a ledger.
 import type { ExpectedEffect } from '../history/events.ts';
-import type { Account, Ledger } from './ledger.ts';
+import type { Account, Landing, Ledger } from './ledger.ts';
 
 export function leastDue({ times }: ExpectedEffect): number {
   return times === 'at-least-once' ? 1 : times;
 }
 
-export function hasAnyEffect(account: Account): boolean {
-  return account.effects.some((count) => count !== 0);
+export function hasAnyEffect({ place }: Account, { landings }: Ledger): boolean {
+  return landings.some(({ counts }) => counts[place] !== 0);
 }
 
-export function hasAllEffects(account: Account, { header }: Ledger): boolean {
-  return header.effects.every((effect, index) => account.effects[index]! >= leastDue(effect));
+export function lacks({ place }: Account, { effect, counts }: Landing): boolean {
+  return counts[place]! < leastDue(effect);
+}
+
+export function hasAllEffects(account: Account, { landings }: Ledger): boolean {
+  return !landings.some((landing) => lacks(account, landing));
 }
 
 /** No effect may come of it. */
@@ -20,8 +24,8 @@ export function isForbidden(account: Account): boolean {
 }
 
 /** It has to be seen through. An unknown message may come to nothing, but not to a part of its effects. */
-export function isDue(account: Account): boolean {
-  return !isForbidden(account) && (account.publish === 'confirmed' || hasAnyEffect(account));
+export function isDue(account: Account, ledger: Ledger): boolean {
+  return !isForbidden(account) && (account.publish === 'confirmed' || hasAnyEffect(account, ledger));
 }
 
 /** The final read of an effect, or with undefined of the broker, was done and did not fail. */

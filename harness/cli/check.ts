@@ -1,11 +1,11 @@
 import { formatJudgement } from '../../reports/terminal.ts';
-import { checkHistory, explainStored } from '../check/stored.ts';
+import { checkAndExplain } from '../check/stored.ts';
 
 const EXPLAINED = 10;
 
 /** A history has no expectation, so the exit code is that of a scenario which expects a pass. */
 export async function check(history: string): Promise<number> {
-  const judgement = await checkHistory(history);
-  console.log(formatJudgement(judgement, await explainStored(history, judgement.anomalies.slice(0, EXPLAINED))));
+  const [judgement, explanations] = await checkAndExplain(history, EXPLAINED);
+  console.log(formatJudgement(judgement, explanations));
   return { pass: 0, fail: 1, inconclusive: 3 }[judgement.verdict];
 }

@@ -3,14 +3,29 @@ import { InputError } from '../input-error.ts';
 import { HISTORY_VERSION, type Header, type HistoryEvent } from './events.ts';
 
 const LONGEST_LINE = 64 * 1024 * 1024;
+const NEWLINE = 10;
 
 type Fields = Record<string, unknown>;
+
+/** Whole lines of a history, from their first byte to their last. */
+export interface Stretch {
+  start: number;
+  end: number;
+}
+
+export interface ReadOptions {
+  /** Told of each stretch after its events. */
+  onStretch?: (stretch: Stretch) => void;
+  /** Reads just these, which an earlier reading told of. The first has the header. */
+  only?: Stretch[];
+}
 
 /** Streams a history. A last line that was cut off is left out; the checker then misses the `end` event. */
 export async function readHistory(
   path: string,
   onHeader: (header: Header) => void,
   onEvent: (event: HistoryEvent) => void,
+  { onStretch, only }: ReadOptions = {},
 ): Promise<void> {
   let lineNumber = 0;
   const take = (line: string): void => {
@@ -21,20 +36,37 @@ export async function readHistory(
       throw new InputError(`${path}:${lineNumber}: the history is damaged: this is no event`);
   };
 
-  let rest = '';
-  for await (const chunk of chunksOf(path)) {
-    const lines = chunk.split('\n');
-    lines[0] = rest + lines[0];
-    rest = lines.pop() ?? '';
+  let start = 0;
+  let unended: Buffer[] = [];
+  let unendedBytes = 0;
+  for await (const chunk of chunksOf(path, only)) {
+    const cut = chunk.lastIndexOf(NEWLINE);
+    if (cut === -1) {
+      unended.push(chunk);
+      unendedBytes += chunk.length;
+      if (unendedBytes > LONGEST_LINE)
+        throw new InputError(`${path}:${lineNumber + 1}: too long for a line of a history`);
+      continue;
+    }
+    const lines = chunk.toString('utf8', 0, cut).split('\n');
+    // A character may lie across two chunks.
+    lines[0] = Buffer.concat([...unended, chunk.subarray(0, chunk.indexOf(NEWLINE))]).toString();
     for (const line of lines) take(line);
-    if (rest.length > LONGEST_LINE) throw new InputError(`${path}:${lineNumber + 1}: too long for a line of a history`);
+    const end = start + unendedBytes + cut;
+    onStretch?.({ start, end });
+    start = end + 1;
+    unended = [chunk.subarray(cut + 1)];
+    unendedBytes = chunk.length - cut - 1;
   }
-  if (lineNumber === 0 || parse(rest) !== undefined) take(rest);
+  const last = Buffer.concat(unended);
+  if (lineNumber > 0 && parse(last.toString()) === undefined) return;
+  take(last.toString());
+  onStretch?.({ start, end: start + last.length });
 }
 
-async function* chunksOf(path: string): AsyncGenerator<string> {
+async function* chunksOf(path: string, stretches: Partial<Stretch>[] = [{}]): AsyncGenerator<Buffer> {
   try {
-    yield* createReadStream(path, { encoding: 'utf8' }) as AsyncIterable<string>;
+    for (const stretch of stretches) yield* createReadStream(path, stretch) as AsyncIterable<Buffer>;
   } catch (cause) {
     throw new InputError(`Cannot read the history ${path}: ${(cause as Error).message}`, { cause });
   }

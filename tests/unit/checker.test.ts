@@ -111,6 +111,15 @@ describe('anomalies', () => {
           .heal()
           .deliver(),
     ],
+    ['an effect that is undone and done again', () => handled({ ordered: true }).effect('a', -1).effect('a')],
+    [
+      'ids that end alike, or skip a number',
+      () =>
+        ['m0000007', 'm0000008', 'n0000008', 'm0000011', 'm0000009'].reduce(
+          (script, id) => script.publish(id).deliver().effect(id),
+          new Script(),
+        ),
+    ],
     [
       'keys that overtake one another',
       () =>
@@ -143,6 +152,28 @@ describe('anomalies', () => {
       'points never happened; the message was dead-lettered',
       'it is poison, and the broker neither owes the message nor dead-lettered it',
       'points happened for an id that was never published',
+    ]);
+  });
+
+  test('so do the other kinds', () => {
+    const script = loop(handled({ ordered: true }).publish('b').deliver().publish('c'), 26)
+      .effect('c', 2)
+      .effect('b')
+      .publish('d', { unwanted: true })
+      .effect('d')
+      .message('e')
+      .attempt('refused')
+      .effect('e')
+      .add({ type: 'invariant', name: 'sum', holds: false });
+    const stuck = handled().publish('b').add({ type: 'owed', id: 'b' }).end('deadline');
+    expect([script.end(), stuck].flatMap((each) => each.judge().anomalies.map(({ detail }) => detail))).toEqual([
+      'it was delivered 26 times, and the limit is 25',
+      'points happened 2 times, and 1 was due',
+      'points happened for a message that the consumer must not receive',
+      'points happened for a message whose publish failed',
+      'points of message 2 came after that of message 3',
+      '"sum" is false',
+      'points never happened; the broker still owes the message, but nothing handled it in time',
     ]);
   });
 
@@ -217,6 +248,22 @@ describe('a pass has to be earned', () => {
     expect(doubts.join('\n')).toContain(doubt);
   });
 
+  test.each<[string, () => Script]>([
+    ['the trial was broken off', () => handled().add({ type: 'end', how: 'stopped' })],
+    ['a fault could not be carried out: SIGKILL', () => handled().fault({ do: 'kill' }).heal('failed').end()],
+    [
+      'the final read of points failed: gone',
+      () =>
+        new Script({ control: true })
+          .publish('a')
+          .deliver()
+          .add({ type: 'read', effect: 'points', error: 'gone' })
+          .end(),
+    ],
+  ])('"%s" comes without the doubts that only follow from it', (doubt, script) => {
+    expect(script().judge().doubts).toEqual([doubt]);
+  });
+
   test('a control needs no probe, and can fail', () => {
     expect(handled({ control: true }).end().judge().verdict).toBe('pass');
     expect(anomaliesOf(handled({ control: true }).effect('a').end())).toEqual(['duplicate points a']);
@@ -267,6 +314,16 @@ describe('observations', () => {
   ])('%j, distinct %s, counts %i', (where, distinct, count) => {
     const verdict = (min: number, max?: number) => observed({ where, distinct, min, max }).end().judge().verdict;
     expect([verdict(count, count), verdict(count + 1), verdict(-1, count - 1)]).toEqual(['pass', 'fail', 'fail']);
+  });
+
+  test.each([
+    [2, 2, 'exactly 2'],
+    [1, 2, 'at most 2'],
+  ])('from %i to %i, say what was due', (min, max, due) => {
+    const { anomalies } = observed({ where: { kind: 'deliver' }, min, max })
+      .end()
+      .judge();
+    expect(anomalies).toEqual([{ kind: 'invariant', detail: `"it is so" is false: counted 3, expected ${due}` }]);
   });
 
   test('are not judged on a history that is not whole, or whose fault did not fire', () => {

@@ -1,14 +1,16 @@
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, truncate, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, expect, test, vi } from 'vitest';
+import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { checkHistory } from '../../harness/check/stored.ts';
+import { check } from '../../harness/cli/check.ts';
 import { describeFault } from '../../harness/history/describe.ts';
 import type { HistoryEvent, PlannedFault } from '../../harness/history/events.ts';
-import { readHistory } from '../../harness/history/reader.ts';
+import { readHistory, type Stretch } from '../../harness/history/reader.ts';
 import { HistoryWriter } from '../../harness/history/writer.ts';
 import { InputError } from '../../harness/input-error.ts';
 import { makeHeader, Script } from '../support/history.ts';
+import { duplicating, surviving, unfinished } from '../support/results.ts';
 
 const folder = await mkdtemp(join(tmpdir(), 'ackproof-test-'));
 afterAll(() => rm(folder, { recursive: true }));
@@ -27,7 +29,7 @@ test('what is written is read back, across chunks and multi-byte characters', as
   const events = Array.from({ length: 5000 }, (_, t): HistoryEvent => ({
     type: 'log',
     by: 'c',
-    text: `é€😀\n${t}`,
+    text: `é€😀\n${t}`.repeat(t === 7 ? 20_000 : 1),
     t,
   }));
   const writer = new HistoryWriter(path, makeHeader(), (text) => text);
@@ -35,8 +37,22 @@ test('what is written is read back, across chunks and multi-byte characters', as
   await writer.close();
   const read: unknown[] = [];
   const keep = (line: unknown) => read.push(line);
-  await readHistory(path, keep, keep);
-  expect(read).toEqual([makeHeader(), ...events]);
+  const stretches: Stretch[] = [];
+  await readHistory(path, keep, keep, { onStretch: (stretch) => stretches.push(stretch) });
+  const written = JSON.stringify([makeHeader(), ...events]);
+  expect(JSON.stringify(read.splice(0)) === written).toBe(true);
+  await readHistory(path, keep, keep, { only: stretches });
+  expect(JSON.stringify(read) === written).toBe(true);
+});
+
+test('`check` exits by the verdict, and explains a failure', async () => {
+  const log = vi.spyOn(console, 'log').mockImplementation(() => undefined);
+  onTestFinished(() => log.mockRestore());
+  const exits = [];
+  for (const script of [surviving(), duplicating(), unfinished()])
+    exits.push(await check(await stored(String(script))));
+  expect(exits).toEqual([0, 1, 3]);
+  expect(log.mock.calls[1]![0]).toContain('consumer-1.2 received it again');
 });
 
 test("events reach the disk before close, without secrets, and the caller's own stay as they were", async () => {
@@ -62,10 +78,21 @@ test.runIf(process.platform === 'linux')('a full disk makes close reject', async
   await expect(writer.close()).rejects.toThrow(/Could not write the history.*ENOSPC/);
 });
 
+test('a stored history is judged as it was live', async () => {
+  const script = new Script({ observations: [{ that: 'it is so', where: { kind: 'ack' }, min: 1 }] })
+    .publish('a')
+    .deliver()
+    .killBefore('ack')
+    .add({ type: 'owed', id: 'a' }, { type: 'dead-letter', id: 'a' })
+    .end();
+  expect(await checkHistory(await stored(String(script)))).toEqual(script.judge());
+});
+
 test('a history cut in the middle of a line is judged, not refused', async () => {
   const verdictOf = async (text: string) => (await checkHistory(await stored(text))).verdict;
   expect(await verdictOf(passing)).toBe('pass');
   expect(await verdictOf(passing.replaceAll('\n', '\r\n').trimEnd())).toBe('pass');
+  expect(await verdictOf(passing.replaceAll('\n', '\n\r\n'))).toBe('pass');
   expect(await verdictOf(passing.slice(0, -9))).toBe('inconclusive');
 });
 
@@ -74,7 +101,20 @@ test.each([
   ['name: a scenario\n', 'is not an ackproof history'],
   ['null\n', 'is not an ackproof history'],
   [passing.replace('"version":1', '"version":2'), 'has history version 2'],
-  [passing.replace('"effects"', '"x"'), 'its header is not whole'],
+  [passing.replace('"header"', '"other"'), 'is not an ackproof history'],
+  [passing.replace('"version":1', '"version":"1"'), 'is not an ackproof history'],
+  ...['faults', 'effects', 'times', 'observations', 'maxDeliveries'].map((key) => [
+    passing.replace(`"${key}"`, '"x"'),
+    'its header is not whole',
+  ]),
+  [passing.replace('"effects":[', '"effects":[null,'), 'its header is not whole'],
+  ...[
+    'null',
+    '{"t":1}',
+    '{"type":"step","label":"","t":1}',
+    '{"type":"step","ids":[],"t":1}',
+    ...['effect', 'message', 'published', 'owed', 'dead-letter'].map((type) => `{"type":"${type}","count":1,"t":1}`),
+  ].map((line) => [passing.replace('\n', `\n${line}\n`), ':2: the history is damaged']),
   [passing.replace('{"type":"published"', '{"type":"publ'), ':4: the history is damaged'],
   [passing.replace('"count":1', '"count":null'), 'the history is damaged'],
   [passing + passing, 'the history is damaged'],
@@ -84,9 +124,16 @@ test.each([
   await expect(checked).rejects.toThrow(message);
 });
 
+test('a file without line breaks is refused before it fills the memory', async () => {
+  const path = await stored(passing);
+  await truncate(path, 65 * 2 ** 20);
+  await expect(checkHistory(path)).rejects.toThrow(`:${passing.split('\n').length}: too long for a line`);
+});
+
 test('a missing file and a folder are bad input', async () => {
   await expect(checkHistory(newPath())).rejects.toThrow(InputError);
   await expect(checkHistory(folder)).rejects.toThrow(InputError);
+  await expect(checkHistory(folder)).rejects.toThrow(/Cannot read the history.*EISDIR/);
 });
 
 test.each<[PlannedFault, string]>([
