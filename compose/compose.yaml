@@ -238,6 +238,16 @@ services:
           'kafka.tools.StorageTool' 'format' '--cluster-id' 'YWNrcHJvb2YtY2x1c3Rlcg' '--config'
           '/etc/ackproof/format.properties'; : >.formatted; fi; exec \"$$@\"",
         sh,
+        sh,
+        -c,
+        'logs=$$1; shift
+
+          if [ -e "$$logs/recovery-point-offset-checkpoint" ] && [ ! -e "$$logs/.kafka_cleanshutdown" ]; then exec
+          "$$@"; fi
+
+          exec "$$@" --override broker.session.timeout.ms=86400000',
+        sh,
+        /var/lib/kafka/data/logs,
         /opt/java/openjdk/bin/java,
         -Xms128m,
         -Xmx1g,
@@ -269,7 +279,7 @@ services:
       start_period: 3m
     labels:
       ackproof.lab.group: kafka
-      ackproof.lab.fingerprint: 984228a306ffb34e
+      ackproof.lab.fingerprint: 33cd1f3acc2401e6
   redis-ports:
     profiles: [ redis ]
     image: ${ACKPROOF_IMAGE_TOXIPROXY:-ghcr.io/shopify/toxiproxy:2.11.0}
@@ -502,7 +512,7 @@ configs:
       group.consumer.min.session.timeout.ms=1000
       group.consumer.assignment.interval.ms=0
       controller.quorum.append.linger.ms=0
-      broker.heartbeat.interval.ms=250
+      broker.heartbeat.interval.ms=500
       broker.session.timeout.ms=2000
       initial.broker.registration.timeout.ms=600000
       default.replication.factor=1

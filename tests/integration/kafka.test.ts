@@ -1,7 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import kafkajs from 'kafkajs';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { Cluster } from '../../harness/brokers/kafka/admin/cluster.ts';
 import { classicMembers } from '../../harness/brokers/kafka/admin/groups.ts';
+import { createTopics } from '../../harness/brokers/kafka/admin/topics.ts';
 import { api } from '../../harness/brokers/kafka/protocol/api.ts';
 import { array, int16, struct } from '../../harness/brokers/kafka/protocol/fields.ts';
 import { ConsumerGroupHeartbeat, JoinGroup } from '../../harness/brokers/kafka/protocol/group-apis.ts';
@@ -88,6 +90,8 @@ describe('one node', () => {
     expect(worker.story()).toContain('ack id-001 id-002 id-003');
     expect(rebalances(worker)).toMatchObject([{ generation: 1, members: 1 }]);
     expect(trial.session.redeliveryMs()).toBe(SESSION_MS);
+    trial.session.converse('a').silenced();
+    expect(trial.session.redeliveryMs()).toBe(SESSION_MS + 60_000);
     expect(await trial.session.backlog()).toEqual({ owed: 2, partitions: { 0: 1, 'retry/0': 1 }, deadLetters: 1 });
     expect(await trial.session.readOutput('out')).toEqual(['id-001']);
     // The member stays behind, as a killed one would.
@@ -212,6 +216,27 @@ describe('one node', () => {
 
   test("a topic that the broker refuses is reported in the broker's words", async () => {
     await expect(kafka.open({ config: { 'retention.sm': 1 } })).rejects.toThrow(/create payments: .*retention\.sm/);
+  });
+
+  test('it stays the leader when it gets no CPU for seconds, and is let back in after SIGKILL', async () => {
+    const trial = await kafka.open();
+    const [node] = kafka.nodes;
+    const observer = new Cluster([node.address('admin')]);
+    onTestFinished(() => observer.close());
+    for (const seq of [1, 2]) {
+      await node.pause();
+      await sleep(2500);
+      await node.resume();
+      await trial.publish(seq);
+    }
+    // The controller works in order, so the node has heard of any fencing once it knows this topic.
+    await createTopics(observer, [{ name: 'later', partitions: 1, config: {} }]);
+    expect((await observer.view(['payments'])).topics[0].partitions).toMatchObject([{ leaderId: 0, leaderEpoch: 0 }]);
+
+    await node.stop('kill');
+    await node.start();
+    await kafka.admin.recovered();
+    expect((await trial.session.finalRead()).owed).toEqual(['id-001', 'id-002']);
   });
 });
 

@@ -47,10 +47,23 @@ const QUICK = {
   'group.consumer.min.session.timeout.ms': 1000,
   'group.consumer.assignment.interval.ms': 0,
   'controller.quorum.append.linger.ms': 0,
+  // This is also the time limit of each heartbeat, so on a slow machine none gets through if it is much shorter.
+  'broker.heartbeat.interval.ms': 500,
   // A broker that was killed is neither replaced as a leader nor let back in until its session has run out.
-  'broker.heartbeat.interval.ms': 250,
   'broker.session.timeout.ms': 2000,
 };
+
+/**
+ * A single node gains nothing by fencing itself when it is slow, so its session lasts a day. But after an unclean end it
+ * has to wait for the old session to run out, so it keeps the short one if it has run before and left no clean mark.
+ */
+const WITH_LONG_SESSION = `logs=$1; shift
+if [ -e "$logs/recovery-point-offset-checkpoint" ] && [ ! -e "$logs/.kafka_cleanshutdown" ]; then exec "$@"; fi
+exec "$@" --override broker.session.timeout.ms=86400000`;
+
+/** Without a controlled shutdown, a clean end leaves the old session behind as well. */
+const mayHaveLongSession = ({ nodes, server }: KafkaSettings): boolean =>
+  nodes === 1 && !('broker.session.timeout.ms' in server || 'controlled.shutdown.enable' in server);
 
 const LOGGING = {
   'appender.out.type': 'Console',
@@ -85,10 +98,12 @@ function login({ user, password }: KafkaSettings, slots: string[]): Properties {
 const serviceName = (node: number): string => `kafka-${node}`;
 export const hostPort = ({ host, port }: Address): string => `${host}:${port}`;
 
+const logDir = (place: Place): string => `${place.dataDir}/logs`;
+
 const identity = (node: number, place: Place): Properties => ({
   'node.id': node,
   'process.roles': 'broker,controller',
-  'log.dirs': `${place.dataDir}/logs`,
+  'log.dirs': logDir(place),
   'controller.listener.names': 'CONTROLLER',
 });
 
@@ -139,6 +154,7 @@ function plan(settings: KafkaSettings, layout: Layout, node: number, place: Plac
   const file = (name: string): string => `${place.configDir}/${name}.properties`;
   const logging = `-Dlog4j2.configurationFile=${file('log4j2')}`;
   const java: Command = [place.path('java'), ...JVM_FLAGS, logging, '-cp', `${place.path('libs')}/*`];
+  const server: Command = [...java, 'kafka.Kafka', file('server')];
   return {
     files: {
       'server.properties': propertiesFile(serverProperties(settings, layout, node, place)),
@@ -146,7 +162,7 @@ function plan(settings: KafkaSettings, layout: Layout, node: number, place: Plac
       'log4j2.properties': propertiesFile(LOGGING),
     },
     format: [...java, 'kafka.tools.StorageTool', 'format', '--cluster-id', CLUSTER_ID, '--config', file('format')],
-    command: [...java, 'kafka.Kafka', file('server')],
+    command: mayHaveLongSession(settings) ? ['sh', '-c', WITH_LONG_SESSION, 'sh', logDir(place), ...server] : server,
   };
 }
 

@@ -56,7 +56,7 @@ export class KafkaSession implements BrokerSession {
   }
 
   redeliveryMs(): number {
-    return this.ledger.longestTimeoutMs;
+    return this.ledger.halfOpenMs + this.ledger.longestTimeoutMs;
   }
 
   async fastForward(by: string): Promise<Facts | undefined> {

@@ -1,5 +1,6 @@
 // Follows one connection: pairs responses with requests, and hands those that matter to their followers.
 import type { Conversation, Direction, Sighting } from '../../../wire/protocol.ts';
+import { TLS_HANDSHAKE, tlsRecordLength } from '../../../wire/tls.ts';
 import { frameLength, readRequest, readResponse, requestHeader, responseCorrelationId } from '../protocol/api.ts';
 import { commitFollowers } from './commits.ts';
 import type { Link } from './follower.ts';
@@ -20,8 +21,11 @@ const UNSUPPORTED = new Map([
 const TLS_REASON = 'The client asked for TLS, which hides its steps. Have it use PLAINTEXT or SASL_PLAINTEXT here.';
 const SASL_HANDSHAKE_KEY = 17;
 
+/** No client tells its own. This is librdkafka's default; Java and kafkajs can try two connections in that time. */
+const REQUEST_TIMEOUT_MS = 60_000;
+
 /** A handshake record of any TLS version. As a length it would be far more than a broker takes. */
-const isTlsHello = (bytes: Buffer): boolean => bytes[0] === 0x16 && bytes[1] === 0x03;
+const isTlsHello = (bytes: Buffer): boolean => bytes[0] === TLS_HANDSHAKE && bytes[1] === 0x03;
 
 const unsupported = (reason: string): Sighting[] => [{ saw: 'unsupported', reason }];
 
@@ -37,8 +41,7 @@ export class KafkaConversation implements Conversation {
   }
 
   frameLength(direction: Direction, bytes: Buffer): number | undefined {
-    if (direction === 'down' || !isTlsHello(bytes)) return frameLength(bytes);
-    return bytes.length < 5 ? undefined : 5 + bytes.readUInt16BE(3);
+    return direction === 'up' && isTlsHello(bytes) ? tlsRecordLength(bytes) : frameLength(bytes);
   }
 
   read(direction: Direction, frame: Buffer): Sighting[] {
@@ -47,6 +50,10 @@ export class KafkaConversation implements Conversation {
     } catch (error) {
       return unsupported(`A Kafka frame could not be read, so steps may have gone unseen: ${String(error)}`);
     }
+  }
+
+  silenced(): void {
+    this.link.ledger.halfOpenMs = REQUEST_TIMEOUT_MS;
   }
 
   closed(): void {

@@ -26,6 +26,8 @@ export class Ledger {
   readonly transactionOwners = new Map<string, string>();
   /** The longest session or transaction timeout that a client asked for. */
   longestTimeoutMs = 0;
+  /** How long a client may take to give up on a connection that has gone half-open. */
+  halfOpenMs = 0;
 
   private readonly topicNames = new Map<string, string>();
   private readonly readers = new Map<string, Set<string>>();
