@@ -30,3 +30,24 @@ export async function until(holds: () => boolean, ms: number, signal?: AbortSign
   }
   return true;
 }
+
+/** For conditions that a server has to be asked about, so the pauses grow. False if the time ran out. */
+export async function poll(holds: () => Promise<boolean>, ms: number): Promise<boolean> {
+  const deadline = performance.now() + ms;
+  for (let pauseMs = 1; !(await holds()); pauseMs = Math.min(pauseMs * 2, 50)) {
+    if (performance.now() > deadline) return false;
+    await sleep(pauseMs);
+  }
+  return true;
+}
+
+/** Polls until the attempt succeeds. Throws its last error when the time is up, and a final one at once. */
+export async function persist<T>(
+  attempt: () => Promise<T>,
+  ms: number,
+  isFinal: (error: unknown) => boolean = () => false,
+): Promise<T> {
+  let last!: Promise<T>;
+  await poll(() => (last = attempt()).then(() => true, isFinal), ms);
+  return last;
+}

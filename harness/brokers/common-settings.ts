@@ -10,3 +10,12 @@ export const commonSettings = {
 
 /** A broker's settings as a trial has them. */
 export type Named<Settings> = Settings & { source: string; group: string };
+
+/** A server's own configuration, but for the keys that the harness needs for itself. */
+export function serverConfig<Value extends z.ZodType>(value: Value, reserved: RegExp): z.ZodRecord<z.ZodString, Value> {
+  return z.record(z.string(), value).superRefine((config, context) => {
+    const message = 'cannot be set: the harness decides how the server is run and reached';
+    for (const key of Object.keys(config))
+      if (reserved.test(key)) context.addIssue({ code: 'custom', path: [key], message });
+  });
+}

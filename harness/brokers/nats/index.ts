@@ -4,7 +4,7 @@ import type { Broker, BrokerAdmin, SessionContext } from '../broker.ts';
 import { flush } from './connection.ts';
 import { CoreSession } from './core-session.ts';
 import { JetStreamSession } from './jetstream-session.ts';
-import { Nodes, persist, REQUEST_TIMEOUT_MS } from './nodes.ts';
+import { Nodes, patiently, REQUEST_TIMEOUT_MS } from './nodes.ts';
 import { natsServices, nodeCount } from './service.ts';
 import type { JetStreamSettings, NatsSettings, Settings } from './settings.ts';
 import { streamName } from './streams.ts';
@@ -70,7 +70,7 @@ async function connectAdmin<S extends Settings>(
     async recovered() {
       // Healthy means that the node knows the leaders, and has caught up with them on each stream and consumer.
       const ready = (node: RunningService): Promise<unknown> =>
-        persist(async () => {
+        patiently(async () => {
           await nodes.monitor(node, 'healthz');
           await flush(await nodes.connection(node), REQUEST_TIMEOUT_MS);
         });

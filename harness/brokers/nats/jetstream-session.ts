@@ -3,7 +3,7 @@ import type { Facts } from '../../history/events.ts';
 import type { Backlog, Remains } from '../broker.ts';
 import { CoreSession } from './core-session.ts';
 import type { ConsumerRecord, Line } from './ledger.ts';
-import { ifFound, persist } from './nodes.ts';
+import { ifFound, patiently } from './nodes.ts';
 import { acksApplied, maybeUnacked, nak } from './pending.ts';
 import { consumerState } from './remains.ts';
 import { recreateConsumer, resetConsumer } from './replay.ts';
@@ -112,7 +112,7 @@ export class JetStreamSession extends CoreSession<JetStreamSettings> {
   }
 
   leader(): Promise<number> {
-    return persist(async () => {
+    return patiently(async () => {
       const { cluster } = await this.nodes.ask((jsm) => jsm.streams.info(this.declared.stream));
       const node = this.settings.nodes === 1 ? this.nodes.all[0] : this.nodes.named(cluster?.leader);
       if (!node) throw new Error(`The stream ${this.declared.stream} has no leader`);

@@ -1,11 +1,13 @@
 // How far the servers have come with the clients' connections. NATS answers neither a SUB nor a plain ack, so this
 // holds the tap's counts against the server's own.
-import { setTimeout as sleep } from 'node:timers/promises';
+import { poll, until } from '../../waiting.ts';
 import type { Line } from './ledger.ts';
 import type { Nodes } from './nodes.ts';
 
 /** Reached only when a network fault keeps bytes from the server. */
 const LONGEST_WAIT_MS = 5000;
+
+const eventually = (holds: () => Promise<boolean>): Promise<boolean> => poll(holds, LONGEST_WAIT_MS);
 
 interface ConnectionInfo {
   in_msgs: number;
@@ -52,7 +54,7 @@ export class Lines {
   /** Whether the tap has read all that the server has sent so far. It has not while it holds a delivery. */
   async allRead(line: Line, waitMs: number): Promise<boolean> {
     const sent = (await this.info(line))?.out_msgs ?? 0;
-    return eventually(() => Promise.resolve(line.received >= sent), waitMs);
+    return until(() => line.received >= sent, waitMs);
   }
 
   /** In the server's words. It does not tell a slow consumer why it drops it. */
@@ -75,13 +77,4 @@ export class Lines {
     const answer = node && (await this.nodes.monitor<T>(node, path).catch(() => undefined));
     return answer?.server_id === server?.id ? answer : undefined;
   }
-}
-
-async function eventually(holds: () => Promise<boolean>, waitMs = LONGEST_WAIT_MS): Promise<boolean> {
-  const deadline = Date.now() + waitMs;
-  while (!(await holds())) {
-    if (Date.now() > deadline) return false;
-    await sleep(2);
-  }
-  return true;
 }

@@ -1,7 +1,9 @@
 // The harness's own way to the servers, which no fault touches: a connection to each, and its monitoring port.
-import { setTimeout as sleep } from 'node:timers/promises';
+import { get, type IncomingMessage } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { connect, NatsError, type JetStreamManager, type Msg, type NatsConnection } from 'nats';
 import type { RunningService } from '../../runtime/runtime.ts';
+import { persist } from '../../waiting.ts';
 import { Redial } from '../redial.ts';
 import { isOpen } from './connection.ts';
 import type { Settings } from './settings.ts';
@@ -48,17 +50,16 @@ export class Nodes {
     }
   }
 
-  /** As `ask`, through an election or a start. */
   insist<T>(question: (jsm: JetStreamManager, nc: NatsConnection) => Promise<T>): Promise<T> {
-    return persist(() => this.ask(question));
+    return patiently(() => this.ask(question));
   }
 
   async monitor<T>(node: RunningService, path: string): Promise<T> {
-    const { host, port } = node.address('monitor');
-    const response = await fetch(`http://${host}:${port}/${path}`, { signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
-    const text = await response.text();
-    if (!response.ok) throw new Error(`${node.service.name} answers /${path} with ${text}`);
-    return JSON.parse(text) as T;
+    const request = { ...node.address('monitor'), path: `/${path}`, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => get(request, resolve).on('error', reject));
+    const body = await text(response);
+    if (response.statusCode !== 200) throw new Error(`${node.service.name} answers /${path} with ${body}`);
+    return JSON.parse(body) as T;
   }
 
   async close(): Promise<void> {
@@ -92,16 +93,9 @@ function isAnswer(error: unknown): boolean {
   return error instanceof FinalError || (code !== undefined && !PASSING_ERRORS.includes(code));
 }
 
-export async function persist<T>(attempt: () => Promise<T>): Promise<T> {
-  const deadline = Date.now() + PATIENCE_MS;
-  for (;;) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (isAnswer(error) || Date.now() > deadline) throw error;
-      await sleep(50);
-    }
-  }
+/** Tries again through an election or a start. */
+export function patiently<T>(attempt: () => Promise<T>): Promise<T> {
+  return persist(attempt, PATIENCE_MS, isAnswer);
 }
 
 /** Undefined where the stream, consumer or message does not exist. */

@@ -1,7 +1,7 @@
 // The keys under `server`, `stream` and `consumer` are NATS's own.
 import { z } from 'zod';
 import { duration, text } from '../../values.ts';
-import { commonSettings, type Named } from '../common-settings.ts';
+import { commonSettings, serverConfig, type Named } from '../common-settings.ts';
 
 const count = z.int().min(1);
 
@@ -16,16 +16,7 @@ const serverSettings = {
     .describe('The version of nats-server'),
   user: text.optional().describe('The server then requires this user. It is part of ${broker.url}'),
   password: text.optional().describe("The user's password"),
-  server: z
-    .record(z.string(), z.json())
-    .superRefine((config, context) => {
-      for (const key of Object.keys(config).filter((key) => RESERVED.test(key)))
-        context.addIssue({
-          code: 'custom',
-          path: [key],
-          message: 'cannot be set: the harness decides how the server is reached',
-        });
-    })
+  server: serverConfig(z.json(), RESERVED)
     .default({})
     .describe('Server configuration, such as max_payload, or sync_interval under jetstream'),
 };

@@ -1,6 +1,7 @@
 import type { RunningService } from '../../runtime/runtime.ts';
+import { persist } from '../../waiting.ts';
 import type { BrokerAdmin, BrokerSession, SessionContext } from '../broker.ts';
-import { Cluster, poll } from './cluster.ts';
+import { Cluster } from './cluster.ts';
 import { RabbitSession } from './session.ts';
 import type { RabbitSettings } from './settings.ts';
 
@@ -28,15 +29,8 @@ export class RabbitAdmin implements BrokerAdmin<RabbitSettings> {
     return session;
   }
 
-  async recovered(): Promise<void> {
-    let cause: unknown;
-    const works = await poll(RECOVERY_LIMIT_MS, () =>
-      this.checkHealth().then(
-        () => true,
-        (error: unknown) => ((cause = error), false),
-      ),
-    );
-    if (!works) throw cause;
+  recovered(): Promise<void> {
+    return persist(() => this.checkHealth(), RECOVERY_LIMIT_MS);
   }
 
   async isEmpty(): Promise<boolean> {

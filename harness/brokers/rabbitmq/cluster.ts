@@ -1,5 +1,4 @@
 // The harness's own way to the nodes, around the taps. Any of them may be down or paused.
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ConfirmChannel } from 'amqplib';
 import type { RunningService } from '../../runtime/runtime.ts';
 import { Connection, type Login } from './connection.ts';
@@ -69,14 +68,4 @@ export class Cluster {
     this.connections.set(node, opening);
     return opening;
   }
-}
-
-/** Asks until the answer is true or the time is up, and says which. The broker announces none of what is waited for. */
-export async function poll(timeoutMs: number, check: () => Promise<boolean>): Promise<boolean> {
-  const deadline = performance.now() + timeoutMs;
-  for (let pauseMs = 1; !(await check()); pauseMs = Math.min(pauseMs * 2, 100)) {
-    if (performance.now() > deadline) return false;
-    await sleep(pauseMs);
-  }
-  return true;
 }

@@ -1,6 +1,7 @@
 // Fills a node's memory with real messages: those of a transaction that is never committed, which stay in memory.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { poll, type Cluster } from './cluster.ts';
+import { poll } from '../../waiting.ts';
+import type { Cluster } from './cluster.ts';
 import { Connection } from './connection.ts';
 import type { RabbitSettings } from './settings.ts';
 
@@ -31,7 +32,7 @@ export async function flood(cluster: Cluster, settings: RabbitSettings): Promise
     }
     // A blocked connection is not read, so the broker would never see this side close it.
     const relieved = async (): Promise<boolean> => !(await cluster.inspectors[0]!('close-blocked'));
-    if (!(await poll(RECOVERY_LIMIT_MS, relieved))) throw new Error('the memory alarm does not clear');
+    if (!(await poll(relieved, RECOVERY_LIMIT_MS))) throw new Error('the memory alarm does not clear');
     return true;
   } finally {
     connection.destroy();

@@ -1,7 +1,8 @@
 // Reads queues without using them up: it holds the messages unacknowledged, and they go back when it closes.
 import type { Channel, Message } from 'amqplib';
+import { poll } from '../../waiting.ts';
 import type { FindIds } from '../../wire/protocol.ts';
-import { poll, type Cluster } from './cluster.ts';
+import type { Cluster } from './cluster.ts';
 import type { Route } from './traffic.ts';
 
 export type Death = { reason: string; from?: string; count?: number };
@@ -62,7 +63,7 @@ export class QueueReader {
     const found = (): Found[] => queues.flatMap((name) => [...(this.usedUp.get(name) ?? []), ...this.heldOf(name)]);
     // Queues are counted one after another, so a message on its way between two can slip through a single look.
     const certain = async (): Promise<boolean> => (await holdsAll()) && (queues.length === 1 || holdsAll());
-    for (let before = 0; !(await poll(PATIENCE_MS, certain)); before = found().length) {
+    for (let before = 0; !(await poll(certain, PATIENCE_MS)); before = found().length) {
       if (found().length === before) throw new Error(`another client still holds messages of ${waitingFor.join(', ')}`);
     }
     return found();

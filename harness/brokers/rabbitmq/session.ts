@@ -1,8 +1,9 @@
 // One trial's use of RabbitMQ.
 import type { Address } from '../../runtime/service.ts';
+import { poll } from '../../waiting.ts';
 import type { Conversation } from '../../wire/protocol.ts';
 import type { Backlog, BrokerSession, Producer, ProducerOptions, Remains, SessionContext } from '../broker.ts';
-import { poll, type Cluster } from './cluster.ts';
+import type { Cluster } from './cluster.ts';
 import { deathOf, replay } from './dead-letters.ts';
 import { flood } from './flood.ts';
 import type { QueueState } from './inspector.ts';
@@ -88,7 +89,7 @@ export class RabbitSession implements BrokerSession {
         return !open.has(at) || (index >= 0 && unclaimed.splice(index, 1).length > 0);
       });
     };
-    await poll(CATCH_UP_LIMIT_MS, async () => hasRead(await this.cluster.flush()));
+    await poll(async () => hasRead(await this.cluster.flush()), CATCH_UP_LIMIT_MS);
     for (const { at, goal } of behind) at.applied = goal;
   }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { text } from '../../values.ts';
-import { commonSettings, type Named } from '../common-settings.ts';
+import { commonSettings, serverConfig, type Named } from '../common-settings.ts';
 
 /** These would move the server, its data or its log, or open a way around the proxies. */
 const RESERVED =
@@ -17,16 +17,7 @@ const shared = {
     .optional()
     .describe('The server then requires this user. It is part of ${broker.url}'),
   password: text.optional().describe('The server then requires this password. It is part of ${broker.url}'),
-  server: z
-    .record(z.string(), text)
-    .superRefine((config, context) => {
-      for (const key of Object.keys(config).filter((key) => RESERVED.test(key)))
-        context.addIssue({
-          code: 'custom',
-          path: [key],
-          message: 'cannot be set: the harness decides how the server is run',
-        });
-    })
+  server: serverConfig(text, RESERVED)
     .default({})
     .describe('Directives of redis.conf. Default: appendonly yes, appendfsync always'),
   deadLetters: text.optional().describe('The stream or list to which the application moves what it gives up'),
