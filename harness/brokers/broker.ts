@@ -61,6 +61,9 @@ export interface SessionContext {
   note(note: string, facts?: Facts, ids?: string[]): void;
 }
 
+/** Tells by a client process's name. */
+export const isConsumer = (by: string): boolean => !by.startsWith('producer');
+
 /** One trial's use of the broker. `by` names a client process. */
 export interface BrokerSession {
   /** A message that is published while the consumer is not subscribed is gone, so a probe waits for that. */
@@ -73,7 +76,10 @@ export interface BrokerSession {
   backlog(): Promise<Backlog>;
   /** Resolves once the broker has applied the frames that the taps have passed on, such as an ack with no reply. */
   caughtUp(): Promise<void>;
-  /** The longest that the broker's own timers can delay a redelivery, as configured or as the tap saw it asked for. */
+  /**
+   * The longest that timers can keep a message from a sound consumer: the broker's, as configured or as the tap saw
+   * them asked for, and those by which a client notices a broken connection.
+   */
   redeliveryMs(): number;
   /**
    * The process's connections to the broker have ended. Does now what the broker's timers would do later, and says

@@ -104,6 +104,21 @@ describe('JetStream', () => {
     expect((await trial.session.finalRead()).owed).toEqual([id(3)]);
   });
 
+  test("a message may wait for a pull to expire, or for a Nak's delay on top of a backoff", async () => {
+    const trial = await bench.open({ consumer: { backoff: ['5s', '30s'], max_deliver: 5 } });
+    await trial.publish(1);
+    const worker = await client(trial, 'a');
+    const [message] = await worker.fetch(1);
+    expect(trial.session.redeliveryMs()).toBe(30_000);
+    message.nak(15_000);
+    await eventually(() => trial.session.redeliveryMs()).toBe(40_000);
+    worker.nc.publish(
+      `$JS.API.CONSUMER.MSG.NEXT.${trial.settings.source}.workers`,
+      '{"batch":1,"expires":50000000000}',
+    );
+    await eventually(() => trial.session.redeliveryMs()).toBe(50_000);
+  });
+
   test('caughtUp waits for an ack that is on its way, and not for one that is held', async () => {
     const trial = await bench.open();
     await trial.publish(1, 2);

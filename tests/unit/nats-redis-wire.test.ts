@@ -37,6 +37,41 @@ describe('NATS', () => {
     expect(story(sightings)).toEqual(['step publish id-1', 'reply publish id-1']);
   });
 
+  test("the value of a key is no delivery, whatever the client's inboxes are called", () => {
+    const sightings = replay(nats(), [
+      up('PUB $JS.API.DIRECT.GET.KV_seen.$KV.seen.id-1 billing.inbox.1 0\r\n\r\n'),
+      down('MSG billing.inbox.1 1 4\r\nid-1\r\n'),
+    ]);
+    expect(sightings).toEqual([]);
+  });
+
+  const hello = [down('INFO {"client_id":5}\r\n'), up('CONNECT {}\r\nPING\r\n'), down('PONG\r\n')];
+  test.each([
+    ['consumer-1', 'closed', 0, 0],
+    ['consumer-1', 'closed', 2, 20_000],
+    ['consumer-1', 'closed', 3, 0],
+    ['consumer-1', 'silenced', 3, 360_000],
+    ['producer', 'silenced', 3, 0],
+  ])('%s, %s after %i turns of the handshake, gets %i ms to notice', (by, fate, turns, ms) => {
+    const ledger = new NatsLedger();
+    const conversation = new NatsConversation(by, { ledger, findIds, subjects: [] });
+    replay(conversation, hello.slice(0, turns));
+    conversation[fate]();
+    expect([ledger.reconnectMs, ledger.lines.size]).toEqual([ms, turns ? 1 : 0]);
+  });
+
+  test.each(['explicit', 'all'])('forgets what was acked long ago, unless it had two holders (%s)', (ack_policy) => {
+    const ledger = new NatsLedger();
+    ledger.record({ stream: 'S', consumer: 'C' }).config = { ack_policy };
+    const conversation = new NatsConversation('a', { ledger, findIds, subjects: [] });
+    const receipt = (seq) => `$JS.ACK.S.C.${seq === 2 ? 2 : 1}.${seq}.${seq}.0.0`;
+    const acks = (seqs) => up(seqs.map((seq) => `PUB ${receipt(seq)} 0\r\n\r\n`).join(''));
+    const seqs = Array.from({ length: 50_000 }, (_, index) => index + 1);
+    const deliveries = down(seqs.map((seq) => `MSG pay 1 ${receipt(seq)} 4\r\nid-${seq % 10}\r\n`).join(''));
+    expect(replay(conversation, [deliveries, acks(seqs)])).toHaveLength(100_000);
+    expect(story(replay(conversation, [acks([1, 2, 49_999])]))).toEqual(['step ack id-2', 'step ack id-9']);
+  });
+
   test.each([
     ['a.*', 'a.b', true],
     ['a.*', 'a.b.c', false],

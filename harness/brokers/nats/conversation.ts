@@ -1,9 +1,11 @@
 import type { ConsumerInfo, ServerInfo } from 'nats';
 import type { Facts } from '../../history/events.ts';
-import type { Conversation, Direction, FindIds, Sighting, Step } from '../../wire/protocol.ts';
+import type { Conversation, Direction, FindIds, Sighting } from '../../wire/protocol.ts';
+import { isConsumer } from '../broker.ts';
 import { parseAnswer } from './acks.ts';
-import { frameLength, parseFrame, parseObject, statusOf, type Message } from './frames.ts';
+import { bodyOf, frameLength, parseFrame, parseObject, statusOf, type Message } from './frames.ts';
 import type { ConsumerRecord, Ledger, Line } from './ledger.ts';
+import { Requests } from './requests.ts';
 import { apiCall, overlap, parseReceipt, type Receipt } from './subjects.ts';
 
 const NOTHING: readonly Sighting[] = [];
@@ -16,6 +18,11 @@ const PLUMBING = /^(\$JS\.|\$SYS\.|\$SRV\.|_INBOX[._])/;
 /** Key-value and object stores are streams too, and watching one is no reading of messages. */
 const BUCKET = /^(KV|OBJ)_/;
 const TELLS_CONFIG = /^CONSUMER\.(INFO|CREATE|DURABLE\.CREATE)\./;
+const PULL = 'CONSUMER.MSG.NEXT.';
+/** nats.js does not notice a connection that ends between INFO and the first PONG, until its connect timeout. */
+const BROKEN_HANDSHAKE_MS = 20_000;
+/** Clients do not say how often they ping. By default it is every two minutes, and the third is one too many. */
+const HALF_OPEN_MS = 3 * 120_000;
 
 export interface Surroundings {
   ledger: Ledger;
@@ -27,12 +34,14 @@ export interface Surroundings {
 /** Follows one connection, of core NATS or JetStream alike. */
 export class NatsConversation implements Conversation {
   private readonly line: Line;
-  /** By reply subject. */
-  private readonly requests = new Map<string, (reply: Message) => readonly Sighting[]>();
+  private readonly requests = new Requests();
+  /** Subjects, by subscription id. */
   private readonly subscriptions = new Map<string, string>();
   private spoke = false;
+  private ponged = false;
   /** What the frame that was read last going up changes, if it gets through. */
   private onPassed: (() => void) | undefined;
+  private readonly countSent = (): void => void this.line.sent++;
 
   constructor(
     by: string,
@@ -48,31 +57,48 @@ export class NatsConversation implements Conversation {
 
   read(direction: Direction, bytes: Buffer): readonly Sighting[] {
     const frame = parseFrame(bytes);
-    if (direction === 'up') this.spoke = true;
+    if (direction === 'up') {
+      this.spoke = true;
+      this.onPassed = undefined;
+    }
     switch (frame.op) {
       case 'TLS':
         return [{ saw: 'unsupported', reason: WANTS_TLS }];
       case 'PUB':
-        this.onPassed = () => this.line.sent++;
+        this.onPassed = this.countSent;
         return this.published(frame);
       case 'MSG':
         this.line.received++;
         return this.received(frame);
       case 'other':
+        if (direction === 'down' && frame.verb === 'PONG') this.ponged = true;
         return this.control(frame.verb, frame.rest);
     }
   }
 
   passedUp(): void {
     this.onPassed?.();
-    this.onPassed = undefined;
+  }
+
+  silenced(): void {
+    this.allowForReconnect(HALF_OPEN_MS);
   }
 
   closed(): readonly Sighting[] {
     this.line.open = false;
+    if (!this.line.server) {
+      // It never reached a server, like each attempt during an outage.
+      this.around.ledger.lines.delete(this.line);
+      return NOTHING;
+    }
+    if (!this.ponged) this.allowForReconnect(BROKEN_HANDSHAKE_MS);
     // A check for an open port, or a kill at that instant, looks the same. So this decides nothing.
-    const hungUp = this.line.server !== undefined && !this.spoke;
-    return hungUp ? [{ saw: 'note', note: 'hung-up', facts: { hint: HUNG_UP } }] : NOTHING;
+    return this.spoke ? NOTHING : [{ saw: 'note', note: 'hung-up', facts: { hint: HUNG_UP } }];
+  }
+
+  private allowForReconnect(ms: number): void {
+    const { ledger } = this.around;
+    if (isConsumer(this.line.by)) ledger.reconnectMs = Math.max(ledger.reconnectMs, ms);
   }
 
   private control(verb: string, rest: string): readonly Sighting[] {
@@ -80,8 +106,7 @@ export class NatsConversation implements Conversation {
     if (verb === 'SUB') return this.subscribed(words[0] ?? '', words.at(-1) ?? '');
     if (verb === '-ERR') return [{ saw: 'note', note: 'server-error', facts: { error: rest.replaceAll("'", '') } }];
     if (verb === 'UNSUB') {
-      // With a count, it goes on for that many messages.
-      if (words.length === 1) this.subscriptions.delete(rest);
+      this.subscriptions.delete(words[0] ?? '');
       this.line.newSubscriptions.delete(words[0] ?? '');
     } else if (verb === 'INFO') {
       const info = parseObject<ServerInfo>(rest);
@@ -113,24 +138,27 @@ export class NatsConversation implements Conversation {
     const receipt = parseReceipt(subject);
     if (receipt) return this.answered(receipt, message);
     const call = apiCall(subject);
-    if (call) return this.called(call, reply);
+    if (call) return this.called(call, message);
     if (PLUMBING.test(subject)) return NOTHING;
 
-    const inSubject = this.around.findIds(subject);
+    const [inPayload, inSubject] = [this.around.findIds(payload), this.around.findIds(subject)];
     const label = inSubject.reduce((text, id) => text.replaceAll(id, '*'), subject);
-    const ids = [...new Set([...this.around.findIds(payload), ...inSubject])];
-    return this.step({ kind: 'publish', label, ids }, reply);
+    const ids = inSubject.length === 0 ? inPayload : [...new Set([...inPayload, ...inSubject])];
+    return this.requests.step({ kind: 'publish', label, ids }, reply);
   }
 
-  private called(call: string, reply: string | undefined): readonly Sighting[] {
+  private called(call: string, request: Message): readonly Sighting[] {
     const { ledger } = this.around;
-    if (call.startsWith('CONSUMER.MSG.NEXT.')) {
-      const [stream = '', consumer = ''] = call.split('.').slice(3);
+    if (call.startsWith(PULL)) {
+      const [stream = '', consumer = ''] = call.slice(PULL.length).split('.');
+      const expiresNs = Number(/"expires":\s*(\d+)/.exec(bodyOf(request))?.[1] ?? 0);
+      if (!BUCKET.test(stream)) ledger.longestPullMs = Math.max(ledger.longestPullMs, expiresNs / 1e6);
       return this.reads(ledger.record({ stream, consumer }));
     }
-    if (!reply || !TELLS_CONFIG.test(call)) return NOTHING;
-    this.requests.set(reply, ({ body }) => {
-      const { stream_name: stream, name: consumer, config } = parseObject<ConsumerInfo>(body.toString()) ?? {};
+    // Any answer may hold an id, as a key's value does, and a client may choose its own prefix for inboxes.
+    this.requests.expect(request.reply, (reply) => {
+      if (!TELLS_CONFIG.test(call)) return NOTHING;
+      const { stream_name: stream, name: consumer, config } = parseObject<ConsumerInfo>(bodyOf(reply)) ?? {};
       if (typeof stream !== 'string' || typeof consumer !== 'string' || !config) return NOTHING;
       const record = ledger.record({ stream, consumer });
       record.config = config;
@@ -140,9 +168,10 @@ export class NatsConversation implements Conversation {
     return NOTHING;
   }
 
-  private answered(receipt: Receipt, { body, reply }: Message): readonly Sighting[] {
+  private answered(receipt: Receipt, message: Message): readonly Sighting[] {
     const { ledger } = this.around;
-    const answer = parseAnswer(body.toString());
+    const { reply } = message;
+    const answer = parseAnswer(bodyOf(message));
     const record = ledger.record(receipt);
     const delivered = record.delivered.get(receipt.streamSeq);
     if (!answer || delivered?.id === undefined) return NOTHING;
@@ -154,38 +183,35 @@ export class NatsConversation implements Conversation {
       case 'ack':
         // Without acks the server has settled it long ago, whatever a client sends.
         if (record.ackPolicy === 'none') return NOTHING;
-        return this.step({ kind: 'ack', label, ids: record.settle(receipt.streamSeq) }, answer.next ? '' : reply);
+        return this.requests.step(
+          { kind: 'ack', label, ids: record.settle(receipt.streamSeq, 'ack') },
+          answer.next ? '' : reply,
+        );
       case 'term':
-        return this.step(
-          { kind: 'reject', label, ids: record.settle(receipt.streamSeq), facts: { requeue: false } },
+        return this.requests.step(
+          { kind: 'reject', label, ids: record.settle(receipt.streamSeq, 'term'), facts: { requeue: false } },
           reply,
         );
       case 'nak': {
         const { delayMs } = answer;
         this.onPassed = () => {
-          this.line.sent++;
+          this.countSent();
           ledger.longestNakDelayMs = Math.max(ledger.longestNakDelayMs, delayMs);
           delivered.holder = undefined;
           if (delayMs) delivered.delayed = true;
         };
-        return this.step({ kind: 'reject', label, ids, facts: { requeue: true, ...(delayMs && { delayMs }) } }, reply);
+        return this.requests.step(
+          { kind: 'reject', label, ids, facts: { requeue: true, ...(delayMs && { delayMs }) } },
+          reply,
+        );
       }
     }
   }
 
-  private step(seen: Omit<Step, 'answered'>, reply: string | undefined): readonly Sighting[] {
-    const step = { ...seen, answered: Boolean(reply) };
-    if (reply) this.requests.set(reply, (message) => [{ saw: 'reply', step, ...errorIn(message) }]);
-    return [{ saw: 'step', step }];
-  }
-
   private received(message: Message): readonly Sighting[] {
     const { subject } = message;
-    const onReply = this.requests.get(subject);
-    if (onReply) {
-      this.requests.delete(subject);
-      return onReply(message);
-    }
+    const answered = this.requests.answer(message);
+    if (answered) return answered;
     const status = statusOf(message);
     // Heartbeats and the ends of pull requests are routine; 409 and up mean that the consumer or its leader went.
     if (status) return parseInt(status) < 409 ? NOTHING : [{ saw: 'note', note: 'status', facts: { status } }];
@@ -197,7 +223,8 @@ export class NatsConversation implements Conversation {
     const record = this.around.ledger.record(receipt);
     this.around.ledger.use(record, this.line.by);
     record.deliver(receipt, id, this.line.by);
-    const facts = { ...receipt, redelivered: receipt.deliveries > 1 };
+    const { stream, consumer, deliveries, streamSeq, consumerSeq } = receipt;
+    const facts = { stream, consumer, deliveries, streamSeq, consumerSeq, redelivered: deliveries > 1 };
     return delivery(id, subject, record.ackPolicy === 'none' ? { ...facts, autoAck: true } : facts);
   }
 
@@ -211,10 +238,4 @@ function delivery(id: string | undefined, subject: string, facts: Facts): readon
   return [
     { saw: 'step', step: { kind: 'deliver', label: subject.replaceAll(id, '*'), ids: [id], answered: false, facts } },
   ];
-}
-
-function errorIn(reply: Message): { error?: string } {
-  const error =
-    statusOf(reply) ?? parseObject<{ error: { description?: string } }>(reply.body.toString())?.error?.description;
-  return error ? { error } : {};
 }

@@ -53,7 +53,7 @@ export class CoreSession<S extends Settings = Settings> implements BrokerSession
   }
 
   redeliveryMs(): number {
-    return 0;
+    return this.ledger.reconnectMs;
   }
 
   readOutput(name: string): Promise<string[]> {

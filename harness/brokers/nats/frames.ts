@@ -5,17 +5,17 @@ const LF = 0x0a;
 const CRLF_LENGTH = 2;
 /** The server allows a client 4 KB by default; its own INFO can be longer. */
 const MAX_LINE_BYTES = 64 * 1024;
-const WITH_PAYLOAD = /^H?(PUB|MSG)[ \t]/i;
+const WITH_PAYLOAD = /^H?(?:PUB|MSG)[ \t]/i;
+const SPACE = 0x20;
+const HEADER_VERSION = 'NATS/1.0';
 
 export interface Message {
   op: 'PUB' | 'MSG';
   subject: string;
   reply: string | undefined;
-  /** The header block, as it was sent. */
-  headers: string;
-  body: Buffer;
   /** Headers and body together. */
   payload: Buffer;
+  headerLength: number;
 }
 
 export type Frame = Message | { op: 'TLS' } | { op: 'other'; verb: string; rest: string };
@@ -36,28 +36,26 @@ export function parseFrame(frame: Buffer): Frame {
   if (frame[0] === TLS_HANDSHAKE) return { op: 'TLS' };
   const lineLength = frame.indexOf(LF) + 1;
   const line = frame.toString('utf8', 0, lineLength).trimEnd();
-  const [first = '', subject = '', ...rest] = line.split(/[ \t]+/);
-  const verb = first.toUpperCase();
+  const words = line.split(/[ \t]+/);
+  const verb = (words[0] ?? '').toUpperCase();
   if (!WITH_PAYLOAD.test(line)) return { op: 'other', verb, rest: line.slice(verb.length).trim() };
 
   const op = verb.endsWith('PUB') ? 'PUB' : 'MSG';
-  rest.pop(); // The total length.
-  const headerLength = verb.startsWith('H') ? Number(rest.pop()) || 0 : 0;
-  const payload = frame.subarray(lineLength, -CRLF_LENGTH);
-  return {
-    op,
-    subject,
-    // A MSG has the subscription's id before it.
-    reply: rest[op === 'MSG' ? 1 : 0],
-    headers: payload.toString('utf8', 0, headerLength),
-    body: payload.subarray(headerLength),
-    payload,
-  };
+  words.pop(); // The total length.
+  const headerLength = verb.startsWith('H') ? Number(words.pop()) || 0 : 0;
+  // A MSG has the subscription's id before its reply subject.
+  const reply = words[op === 'MSG' ? 3 : 2];
+  return { op, subject: words[1] ?? '', reply, payload: frame.subarray(lineLength, -CRLF_LENGTH), headerLength };
+}
+
+export function bodyOf({ payload, headerLength }: Message): string {
+  return payload.toString('utf8', headerLength);
 }
 
 /** The server's own messages, such as `408 Request Timeout`, have it on the first line of their headers. */
-export function statusOf({ headers }: Message): string | undefined {
-  return /^NATS\/1\.0 +(\d{3}[^\r]*)/.exec(headers)?.[1];
+export function statusOf({ payload, headerLength }: Message): string | undefined {
+  if (!headerLength || payload[HEADER_VERSION.length] !== SPACE) return undefined;
+  return /^ +(\d{3}[^\r]*)/.exec(payload.toString('utf8', HEADER_VERSION.length, headerLength))?.[1];
 }
 
 /** The value, or undefined if the text is not a JSON object. Its fields are as the sender chose. */

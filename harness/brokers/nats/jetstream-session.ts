@@ -64,8 +64,13 @@ export class JetStreamSession extends CoreSession<JetStreamSettings> {
   }
 
   override redeliveryMs(): number {
-    const waits = this.inUse().flatMap(({ config }) => [config.ack_wait, ...(config.backoff ?? [])]);
-    return Math.max(...waits.map((ns) => (ns ? millis(ns) : DEFAULT_ACK_WAIT_MS)), this.ledger.longestNakDelayMs);
+    const { longestNakDelayMs, longestPullMs } = this.ledger;
+    const waits = this.inUse().map(({ config: { ack_wait, backoff = [] } }) => {
+      const ackWaitMs = ack_wait ? millis(ack_wait) : DEFAULT_ACK_WAIT_MS;
+      // A Nak's delay takes the place of AckWait, and what a backoff has beyond AckWait comes on top.
+      return Math.max(ackWaitMs, longestNakDelayMs) + Math.max(0, ...backoff.map((ns) => millis(ns) - ackWaitMs));
+    });
+    return super.redeliveryMs() + Math.max(longestPullMs, ...waits);
   }
 
   async fastForward(by: string): Promise<Facts | undefined> {

@@ -1,6 +1,8 @@
 // What the taps of one trial have seen of JetStream. A process may ack on another connection than it was given the
 // message on, so this outlives a conversation.
 import type { ConsumerConfig } from 'nats';
+import { Deliveries } from '../deliveries.ts';
+import { Outstanding } from '../outstanding.ts';
 import type { ConsumerName, Receipt } from './subjects.ts';
 
 export interface Delivered {
@@ -15,12 +17,13 @@ export interface Delivered {
 export class ConsumerRecord implements ConsumerName {
   config: Partial<ConsumerConfig> = {};
   /** By stream sequence. */
-  readonly delivered = new Map<number, Delivered>();
+  readonly delivered = new Deliveries<number, Delivered>();
   /** The stream sequences that an advisory has named. */
   readonly givenUp = new Set<number>();
   /** The processes that have read from it. */
   readonly users = new Set<string>();
-  private readonly unacked = new Set<number>();
+  /** Only where acks are cumulative. */
+  private readonly unacked = new Outstanding<string | undefined>();
 
   constructor(
     readonly stream: string,
@@ -34,20 +37,27 @@ export class ConsumerRecord implements ConsumerName {
 
   deliver({ streamSeq, deliveries }: Receipt, id: string | undefined, holder: string): void {
     this.delivered.set(streamSeq, { id, deliveries, holder });
-    if (this.ackPolicy === 'all') this.unacked.add(streamSeq);
+    if (this.ackPolicy === 'all') this.unacked.add(streamSeq, id);
+    if (this.ackPolicy === 'none') this.delivered.settle(streamSeq);
   }
 
   /** The ids that an ack or a Term of this sequence newly covers. */
-  settle(streamSeq: number): string[] {
-    const earlier = [...this.unacked].filter((seq) => seq < streamSeq).sort((a, b) => a - b);
-    const covered = [...earlier, streamSeq];
-    for (const seq of covered) this.unacked.delete(seq);
-    return [...new Set(covered.flatMap((seq) => this.idsAt(seq)))];
+  settle(streamSeq: number, how: 'ack' | 'term'): string[] {
+    if (how === 'ack') this.release(streamSeq);
+    if (this.ackPolicy !== 'all') return this.idsAt(streamSeq);
+    const earlier = this.unacked.takeUpTo(streamSeq).filter(([seq]) => seq < streamSeq);
+    for (const [seq] of earlier) this.release(seq);
+    return [...new Set([...earlier.flatMap(([, id]) => id ?? []), ...this.idsAt(streamSeq)])];
   }
 
   idsAt(streamSeq: number): string[] {
     const id = this.delivered.get(streamSeq)?.id;
     return id === undefined ? [] : [id];
+  }
+
+  /** One that was delivered again stays, since an earlier holder may still answer at any time. */
+  private release(streamSeq: number): void {
+    if (this.delivered.get(streamSeq)?.deliveries === 1) this.delivered.settle(streamSeq);
   }
 }
 
@@ -67,6 +77,10 @@ export interface Line {
 export class Ledger {
   readonly lines = new Set<Line>();
   longestNakDelayMs = 0;
+  /** The longest `expires` of a pull. When a pull is lost with its connection or server, a client waits that out. */
+  longestPullMs = 0;
+  /** The longest that a consumer's client may take to notice what a fault did to one of its connections. */
+  reconnectMs = 0;
   /** A client reads the source with a core subscription. */
   coreSubscriber = false;
   private readonly records = new Map<string, ConsumerRecord>();

@@ -1,12 +1,9 @@
 // A consumer's unacknowledged messages. The API only counts them; but a Nak is ignored for any other message, and an
 // advisory names each one that was not ignored.
 import type { ConsumerInfo, NatsConnection } from 'nats';
+import { range } from '../outstanding.ts';
 import { REQUEST_TIMEOUT_MS } from './nodes.ts';
 import { ackSubject, advisorySubject, type Advisory, type ConsumerName } from './subjects.ts';
-
-export function range(first: number, last: number): number[] {
-  return Array.from({ length: Math.max(0, last - first + 1) }, (_, index) => first + index);
-}
 
 /** The stream sequences among which the unacknowledged ones are. */
 export function maybeUnacked({ num_ack_pending, ack_floor, delivered }: ConsumerInfo): number[] {

@@ -1,8 +1,8 @@
 // Declaring streams and consumers, and reading a stream without becoming its consumer, which retention would notice.
 import { nanos, type ConsumerConfig, type JetStreamManager, type StoredMsg, type StreamConfig } from 'nats';
 import type { FindIds } from '../../wire/protocol.ts';
+import { range } from '../outstanding.ts';
 import { ifFound } from './nodes.ts';
-import { range } from './pending.ts';
 import type { JetStreamSettings } from './settings.ts';
 import { streamNameFor } from './subjects.ts';
 
