@@ -1,6 +1,6 @@
 // Schema pieces for values that people write in more than one way.
 import parseDuration from 'parse-duration';
-import { z } from 'zod';
+import * as z from 'zod';
 
 const DURATION = /^\s*(\d+(\.\d+)?\s*(ms|s|secs?|seconds?|m|mins?|minutes?|h|hours?)\s*)+$/i;
 const DURATION_HINT = 'must be a duration with its unit, such as 500ms, 2s or 1m';

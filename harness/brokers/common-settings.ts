@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { text } from '../values.ts';
 
 /** Spread into each broker's settings schema. A trial fills in the names that are left out. */

@@ -1,5 +1,5 @@
 // The kinds of broker. Their client libraries are loaded only when a scenario needs them.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Broker } from './broker.ts';
 import { settings as kafka } from './kafka/settings.ts';
 import { jetstreamSettings, natsSettings } from './nats/settings.ts';

@@ -1,5 +1,5 @@
 // An entry of a scenario's `effects`. Imports no client library, so that a bad file is refused quickly.
-import { z } from 'zod';
+import * as z from 'zod';
 import { text } from '../values.ts';
 
 const sql = z.string().trim().min(1, 'must not be empty');

@@ -1,6 +1,6 @@
 // One file can hold many scenarios: `extends` names a base, `variants` and `brokers` range over what differs.
 import { basename, extname } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { InputError } from '../input-error.ts';
 import { isMapping, merge, problemAt, readLayer, resolveFrom, type Layer } from './layers.ts';
 import { problemsOf } from './problems.ts';

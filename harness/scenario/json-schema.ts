@@ -1,6 +1,6 @@
 // Run by the build: writes the JSON Schema that editors use for completion.
 import { writeFileSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { SCHEMA_FILE } from '../package.ts';
 import { fileKeys } from './expand.ts';
 import { scenarioSchema } from './schema.ts';

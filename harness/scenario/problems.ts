@@ -1,6 +1,6 @@
 // Turns the schema's complaints into words that say what to change.
 import { closest, distance } from 'fastest-levenshtein';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Path } from './layers.ts';
 
 export interface Problem {
@@ -72,7 +72,8 @@ export function problemsOf<Schema extends z.ZodType>(
   schema: Schema,
   data: unknown,
 ): { parsed?: z.output<Schema>; problems: Problem[] } {
-  const result = schema.safeParse(data, { error: wording });
+  // Compiling a parser costs more than it saves on one file.
+  const result = schema.safeParse(data, { error: wording, jitless: true });
   if (result.success) return { parsed: result.data, problems: [] };
   const problems = result.error.issues.flatMap((issue) => flatten(issue, []));
   // A misspelt key is the cause of the missing one, so it comes first.

@@ -1,5 +1,5 @@
 // The one definition of a scenario. Loading checks against it, and the JSON Schema is made from it.
-import { z } from 'zod';
+import * as z from 'zod';
 import { brokerSchema } from '../brokers/registry.ts';
 import { effect } from '../effects/settings.ts';
 import { faultSchema } from '../faults/registry.ts';

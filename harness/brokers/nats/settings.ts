@@ -1,5 +1,5 @@
 // The keys under `server`, `stream` and `consumer` are NATS's own.
-import { z } from 'zod';
+import * as z from 'zod';
 import { duration, text } from '../../values.ts';
 import { commonSettings, serverConfig, type Named } from '../common-settings.ts';
 

@@ -1,5 +1,5 @@
 // What `broker:` takes for RabbitMQ, in RabbitMQ's own words.
-import { z } from 'zod';
+import * as z from 'zod';
 import { scalar, text } from '../../values.ts';
 import { commonSettings, type Named } from '../common-settings.ts';
 

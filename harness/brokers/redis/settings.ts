@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { text } from '../../values.ts';
 import { commonSettings, serverConfig, type Named } from '../common-settings.ts';
 
