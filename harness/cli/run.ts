@@ -9,6 +9,8 @@ export interface RunFlags
   pauseOnFailure?: boolean;
 }
 
+const SAME_INTERRUPT_MS = 1000;
+
 /** Runs with the terminal as its audience, and gives the exit code. */
 export async function runInTerminal(scenarios: Scenario[], flags: RunFlags, method?: Method): Promise<number> {
   // Read first: the baseline may be what this run is about to write over.
@@ -31,10 +33,14 @@ export async function runInTerminal(scenarios: Scenario[], flags: RunFlags, meth
   ]);
   const progress = new Progress(scenarios.length);
   const interrupted = new AbortController();
+  let interruptedAt = -Infinity;
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
     process.on(signal, () => {
+      // npm and `timeout` pass on a signal that the whole group gets, so one Ctrl-C can arrive twice.
+      if (performance.now() - interruptedAt < SAME_INTERRUPT_MS) return;
       // The reaper removes what is left, so a second signal need not wait.
       if (interrupted.signal.aborted) process.exit(3);
+      interruptedAt = performance.now();
       progress.note('Stopping, and writing the results so far. Interrupt again to leave at once.');
       interrupted.abort();
     });

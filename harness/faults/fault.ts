@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { duration } from '../values.ts';
 import { AIMS, type Held, type Stage } from './stage.ts';
 
@@ -53,6 +53,8 @@ export interface Struck {
   target?: string;
   /** Called after `for` has passed, or at once without it. The held step has been let go by then. */
   heal?: () => Promise<void> | void;
+  /** Asked once it is healed: why it can have made no difference, if so. */
+  missed?: () => string | undefined;
 }
 
 export interface Fault<Schema extends z.ZodObject = z.ZodObject> {

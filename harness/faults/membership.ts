@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { consumerNumber, defineFault } from './fault.ts';
 
 export const addConsumer = defineFault(

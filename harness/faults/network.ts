@@ -1,5 +1,5 @@
 // Faults on one link. Toxiproxy makes them all, but for half-open: a proxy cannot spare its new connections.
-import { z } from 'zod';
+import * as z from 'zod';
 import { duration } from '../values.ts';
 import type { Passage } from '../wire/connection.ts';
 import type { Route, ToxicType } from '../wire/toxiproxy.ts';
@@ -27,16 +27,28 @@ function aimAt(stage: Stage, settings: OnLink, held: Held | undefined, fate: Pas
   return link;
 }
 
+const isConnected = (stage: Stage, link: Link, { consumer }: OnLink): boolean =>
+  stage.connections(link, consumer).length > 0;
+
 async function strikeRoutes(
   stage: Stage,
   link: Link,
   settings: OnLink,
   hit: (route: Route) => Promise<Undo>[],
+  closesConnections: boolean,
 ): Promise<Struck> {
   const routes = stage.routes(link, settings.consumer);
   if (!routes.length) throw new Error(`the scenario has no ${link} link`);
+  const before = stage.traffic(link, settings.consumer);
   const undos = await Promise.all(routes.flatMap(hit));
-  return { target: link, heal: async () => void (await Promise.all(undos.map((undo) => undo()))) };
+  return {
+    target: link,
+    heal: async () => void (await Promise.all(undos.map((undo) => undo()))),
+    missed: () =>
+      closesConnections || stage.traffic(link, settings.consumer) > before
+        ? undefined
+        : `the ${link} link was not used while it lasted, so it had no effect`,
+  };
 }
 
 function toxic(
@@ -49,14 +61,18 @@ function toxic(
   // A frame that is held going up has Toxiproxy still ahead of it. One going down has passed it already.
   const caught = held?.direction === 'down' && directions.includes('down');
   const fate = caught && type === 'timeout' ? 'drop' : caught && type === 'reset_peer' ? 'close' : 'pass';
-  return strikeRoutes(stage, aimAt(stage, settings, held, fate), settings, (route) =>
-    directions.map((direction) => route.addToxic(type, direction, attributes)),
-  );
+  const link = aimAt(stage, settings, held, fate);
+  const add = (route: Route): Promise<Undo>[] => directions.map((way) => route.addToxic(type, way, attributes));
+  const closes =
+    (type === 'timeout' && isConnected(stage, link, settings)) || (fate === 'close' && held?.passage === fate);
+  return strikeRoutes(stage, link, settings, add, closes);
 }
 
 export const cut = defineFault('cut', "Close the link's connections, and refuse new ones", forAWhile, {
-  strike: (stage, settings, held) =>
-    strikeRoutes(stage, aimAt(stage, settings, held, 'close'), settings, (route) => [route.cut()]),
+  strike(stage, settings, held) {
+    const link = aimAt(stage, settings, held, 'close');
+    return strikeRoutes(stage, link, settings, (route) => [route.cut()], isConnected(stage, link, settings));
+  },
 });
 
 export const halfOpen = defineFault('half-open', "The link's connections go silent for good. New ones work", onLink, {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { deleteSource } from './delete-source.ts';
 import type { Fault, Needs, Trigger } from './fault.ts';
 import { flood } from './flood.ts';

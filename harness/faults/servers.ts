@@ -1,5 +1,5 @@
 // Faults that stop or freeze a server. Its data and the clients' address stay the same.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { RunningService } from '../runtime/runtime.ts';
 import { defineFault, lasting, type Struck } from './fault.ts';
 import { Outage } from './outage.ts';

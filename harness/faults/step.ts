@@ -1,5 +1,5 @@
 // Faults that touch nothing but the held step.
-import { z } from 'zod';
+import * as z from 'zod';
 import { pause, until } from '../waiting.ts';
 import { defineFault, lasting } from './fault.ts';
 

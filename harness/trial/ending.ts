@@ -39,6 +39,8 @@ const BEYOND_REDELIVERY_MS = 10_000;
 /** Nothing is known yet of how long the control's handler takes. */
 const CONTROL_MS = 30_000;
 const LOOK_EVERY_MS = { least: 10, most: 250 };
+/** Of a longer time between two looks, the rest was lost to a broker or a harness that stood still. */
+const LONGEST_LOOK_MS = 2000;
 const MOST_PROBES = 5;
 
 export class Ending {
@@ -48,6 +50,7 @@ export class Ending {
   private probe: { entry: Entry; at: number } | undefined;
   private failedProbes = 0;
   private restartedAt = -1;
+  private readonly still = { ms: 0, askedAt: 0 };
 
   constructor(private readonly trial: EndingContext) {
     this.ledger = trial.recorder.ledger;
@@ -94,9 +97,14 @@ export class Ending {
     await until(worthALook, Math.max(LOOK_EVERY_MS.most, 3 * costMs), stopped);
   }
 
-  /** Since anything got further. */
+  /** For how long nothing was seen to get further. */
   private stillMs(): number {
-    return this.trial.recorder.now() - Math.max(this.ledger.lastProgressAt, this.trial.surveyor.grewAt);
+    const { still } = this;
+    const now = this.trial.recorder.now();
+    const sinceProgress = now - Math.max(this.ledger.lastProgressAt, this.trial.surveyor.grewAt);
+    still.ms = Math.min(sinceProgress, still.ms + Math.min(now - still.askedAt, LONGEST_LOOK_MS));
+    still.askedAt = now;
+    return still.ms;
   }
 
   private deadlineMs(): number {
@@ -175,7 +183,7 @@ export class Ending {
     // What no running consumer holds comes back by the broker's own timer.
     if (owed > this.ledger.inHand) return false;
     const quiet = quietMs(habits);
-    const wantsAck = recording || schedule.unfired.length > 0;
+    const wantsAck = recording || schedule.armed;
     if (this.restartedAt >= this.ledger.disturbedAt && !wantsAck) return this.calm(quiet);
     const impatient = habits.acks === 'late' && hurried && !wantsAck;
     // One that usually acks at once may be waiting to retry, and a restart would hide what the retry does.

@@ -13,6 +13,7 @@ import { quietMs, type Habits } from './habits.ts';
 import { makeIds, randomName, type Ids } from './ids.ts';
 import type { BrokerSite, DependencySite, Lab } from './lab/lab.ts';
 import { needsOfTrial } from './lab/needs.ts';
+import type { Site } from './lab/site.ts';
 import { Landing, type Templates } from './landing.ts';
 import { compose } from './messages.ts';
 import type { Recorder } from './recorder.ts';
@@ -100,14 +101,20 @@ export class Rig implements Venue, Watching {
     this.gate = new Gate(this.schedule, recorder.ledger);
   }
 
+  get sites(): Site[] {
+    return [this.brokerSite.site, this.dependencySite.site];
+  }
+
   nextStepNumber(): number {
     return ++this.steps;
   }
 
   breakOff(reason: string, blame: Blame = 'harness'): void {
     if (this.brokenOff && blame !== 'stray') return;
-    this.brokenOff = { reason, blame };
-    this.recorder.record({ type: 'trouble', reason });
+    // Whatever fails once a server is gone fails for that reason.
+    const death = blame === 'stray' ? undefined : this.sites.find((site) => site.death)?.death;
+    this.brokenOff = death ? { reason: death, blame: 'harness' } : { reason, blame };
+    this.recorder.record({ type: 'trouble', reason: this.brokenOff.reason });
     this.stop.abort();
   }
 

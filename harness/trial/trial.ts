@@ -1,6 +1,5 @@
 // One fault schedule on fresh state, from leasing the servers to the verdict.
 import { EFFECT_KINDS } from '../effects/settings.ts';
-import { Outage } from '../faults/outage.ts';
 import { HISTORY_VERSION, type EndEvent, type Header, type HistoryEvent } from '../history/events.ts';
 import type { Judgement } from '../history/result.ts';
 import { fillSql } from '../scenario/placeholders.ts';
@@ -16,6 +15,7 @@ import { ScenarioMistake } from './mistake.ts';
 import { Recorder } from './recorder.ts';
 import { Rig, withNames, type Venue } from './rig.ts';
 import { Surveyor } from './survey.ts';
+import { Watchdog } from './watchdog.ts';
 
 export interface TrialPlan extends Manner {
   scenario: Scenario;
@@ -34,23 +34,11 @@ export interface TrialOutcome {
   history: string;
   durationMs: number;
   events: HistoryEvent[];
-  /** Indexes into the scenario's faults. */
+  /** Indexes into the scenario's faults: those that did not fire, or had no effect. */
   unfired: number[];
   cutShort: boolean;
   fastForwarded: boolean;
   brokenOff: Rig['brokenOff'];
-}
-
-const IDLE_MS = 700;
-
-/** A consumer or a server that is starting is silent too, and far from idle. */
-function onlyWaits({ recorder, consumers, brokerSite }: Rig): boolean {
-  return (
-    recorder.ledger.entries.size > 0 &&
-    recorder.silentMs() > IDLE_MS &&
-    consumers.processes.every(({ hasSubscribed, alive }) => hasSubscribed && alive) &&
-    brokerSite.site.servers.every((server) => Outage.of(server).over)
-  );
 }
 
 export function headerOf(scenario: Scenario, control: boolean): Header {
@@ -123,21 +111,15 @@ async function runOn(venue: Venue, plan: TrialPlan, handBackJob: () => void): Pr
   const options = { handlerSteps: plan.habits.steps, keepEvents: plan.keepEvents ?? false };
   const recorder = new Recorder(history, headerOf(scenario, plan.control), redactorFor(scenario), options);
   const rig = new Rig(venue, scenario, recorder, plan.habits, plan.templates);
-  const sites = [venue.brokerSite.site, venue.dependencySite.site];
-  const interrupt = (): void => rig.breakOff(String(plan.signal.reason), 'interrupt');
-  const checkServers = (): void => sites.forEach(({ death }) => death && rig.breakOff(death));
-  plan.signal.addEventListener('abort', interrupt);
-  const watchdog = setInterval(() => {
-    checkServers();
-    // A trial that waits on a timer needs no core. With one job, trials must not overlap at all.
-    if (venue.lab.jobs > 1 && onlyWaits(rig)) handBackJob();
-  }, 100);
+  const watchdog = new Watchdog(rig, plan.signal, handBackJob);
 
   const opened = await rig.open(`${history}.input`).then(() => true, blame(rig));
   const performed = opened ? await perform(rig, plan).catch(blame(rig)) : undefined;
-  if (plan.control) for (const reason of rig.hints.standing) recorder.record({ type: 'trouble', reason });
-  // A frozen Toxiproxy looks just like a stuck consumer.
-  if (performed?.how === 'deadline') await Promise.all(sites.map((site) => site.check())).catch(blame(rig));
+  const hints = plan.control
+    ? [...rig.hints.standing, ...(rig.brokenOff ? [] : rig.hints.unseen(scenario.effects))]
+    : [];
+  for (const reason of hints) recorder.record({ type: 'trouble', reason });
+  if (performed?.how === 'deadline') await watchdog.checkForHang();
   rig.schedule.disarm();
   await rig.schedule.healed();
   if (opened) await rig.stopClients().catch(blame(rig));
@@ -145,9 +127,7 @@ async function runOn(venue: Venue, plan: TrialPlan, handBackJob: () => void): Pr
   // Also after trouble: a violation that was really seen still counts.
   if (opened && recorder.ledger.entries.size)
     await finalRead(scenario, rig.landing, rig.session, recorder).catch(blame(rig));
-  checkServers();
-  clearInterval(watchdog);
-  plan.signal.removeEventListener('abort', interrupt);
+  watchdog.stop();
   recorder.record({ type: 'end', how: rig.brokenOff ? 'stopped' : (performed?.how ?? 'stopped') });
 
   const judgement = recorder.checker.judge();
@@ -160,13 +140,13 @@ async function runOn(venue: Venue, plan: TrialPlan, handBackJob: () => void): Pr
   }
   if (judgement.verdict === 'fail') await plan.inspect?.(rig);
   const clean = await rig.close();
-  for (const site of sites) if (!clean || site.death) venue.lab.discard(site);
+  for (const site of rig.sites) if (!clean || site.death) venue.lab.discard(site);
   return {
     judgement,
     history,
     durationMs: Math.round(recorder.now()),
     events: recorder.events ?? [],
-    unfired: rig.schedule.unfired.map(({ index }) => index),
+    unfired: rig.schedule.unfired,
     cutShort: performed?.cutShort ?? false,
     fastForwarded: recorder.ledger.fastForwarded,
     brokenOff: rig.brokenOff,

@@ -47,6 +47,11 @@ export class Connection {
     this.flows = { up: this.open('up', client, this.server), down: this.open('down', this.server, client) };
   }
 
+  /** How many bytes have gone to the server's side, and come from there. */
+  get carried(): number {
+    return (this.server.bytesWritten ?? 0) + this.server.bytesRead;
+  }
+
   /** Whether a frame passed on now could arrive. */
   reaches(direction: Direction): boolean {
     const { to } = this.flows[direction];

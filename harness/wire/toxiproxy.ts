@@ -9,9 +9,7 @@ const ask = <T>(request: Promise<T>): Promise<T> => withDeadline(request, 15_000
 
 export type ToxicType = ICreateToxicBody<unknown>['type'];
 
-export async function checkToxiproxy(toxiproxy: RunningService): Promise<void> {
-  await ask(clientOf(toxiproxy).getVersion());
-}
+export const pingToxiproxy = (toxiproxy: RunningService): Promise<unknown> => clientOf(toxiproxy).getVersion();
 
 /** One proxy of a Toxiproxy: the stretch between a tap and a server, on which the network faults are made. */
 export class Route {

@@ -1,13 +1,26 @@
 // Each way in which a run could pass for no reason ends as inconclusive, with the cause.
+import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { ackproof, readOut, run, scenarioFile, scratch, worker } from '../support/run.ts';
+import { ackproof, readOut, ROOT, run, scenarioFile, scratch, worker } from '../support/run.ts';
 
 const setup = 'create table grants (payment_id text, points int); create table inbox (id text primary key)';
 const query = (query) => ({ effects: [{ name: 'points', postgres: { setup, query } }] });
 
+/** The reference consumer, with one server's own port in place of its tap's. */
+const around = (server) => ({
+  consumer: {
+    command: `node ${join(ROOT, 'tests/fixtures/around-the-tap.js')} ${server} --handler inbox`,
+    allow: ['127.0.0.1'],
+    startTimeout: '10s',
+  },
+});
+
 const MISTAKES = {
+  'goes straight to the broker': [around('broker'), /did not subscribe|no tap saw delivered/],
+  'goes straight to the database': [around('database'), /nothing was sent to \$\{postgres.url\}/],
   'cannot start': [
     { consumer: { command: 'node no-such-file.js' } },
     /exited .* before it subscribed[^]*Cannot find module/,
@@ -25,13 +38,20 @@ const MISTAKES = {
     /SQL of setup failed/,
   ],
   'a fault that never fires': [{ faults: [{ before: 'http.request', message: 1, do: 'kill' }] }, /did not fire/],
+  'a fault on a link that nobody uses meanwhile': [
+    { messages: { count: 1 }, faults: [{ after: 'ack', do: 'latency', link: 'postgres', for: '100ms' }] },
+    /postgres link was not used while it lasted/,
+  ],
   'a fault that cannot work': [{ faults: [{ before: 'ack', do: 'kill', aim: 'child' }] }, /has no child process/],
 };
 
 describe('a mistake in the scenario', () => {
   let ran;
   beforeAll(async () => {
-    ran = await run({ faults: [], variants: Object.entries(MISTAKES).map(([name, [keys]]) => ({ name, ...keys })) });
+    ran = await run({ faults: [], variants: Object.entries(MISTAKES).map(([name, [keys]]) => ({ name, ...keys })) }, [
+      '--runtime',
+      'native',
+    ]);
   });
 
   test.each(Object.keys(MISTAKES))('%s', (name) => {
@@ -61,49 +81,81 @@ test('a pass where a failure was expected exits with 1', async () => {
   expect(exitCode).toBe(1);
 });
 
-/** The children of this run that are the named program. */
-function serversOf(run, name) {
-  const children = readFileSync(`/proc/${run.pid}/task/${run.pid}/children`, 'utf8').trim().split(' ');
+/** The children of this run whose command line matches. */
+function childrenNamed({ pid }, pattern) {
+  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim().split(' ').map(Number);
   return children.filter(
-    (pid) => existsSync(`/proc/${pid}`) && readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0')[0].includes(name),
+    (child) => existsSync(`/proc/${child}`) && pattern.test(readFileSync(`/proc/${child}/cmdline`, 'utf8')),
   );
 }
 
-function startHeldRun(out, holdFor = '2s') {
-  const file = scenarioFile({ faults: [{ before: 'db.commit', message: 1, do: 'hold', for: holdFor }] });
-  const running = ackproof(['run', file, '--out', out, '--runtime', 'native']);
+/** `held` resolves once the history of the trial after the control has the text. */
+function startRun(out, keys, expect, text = '"fired"') {
+  const running = ackproof(['run', scenarioFile(keys), '--out', out, '--runtime', 'native']);
   const history = () => join(out, 'histories', readdirSync(join(out, 'histories'))[0], '2.jsonl');
-  const held = expect
-    .poll(() => readFileSync(history(), 'utf8'), { timeout: 120_000, interval: 20 })
-    .toContain('"fired"');
-  return { running, history, held };
+  const held = expect.poll(() => readFileSync(history(), 'utf8'), { timeout: 120_000, interval: 20 }).toContain(text);
+  return { running, held };
 }
 
-test.each([
+const atCommit = { before: 'db.commit', message: 1 };
+
+test.concurrent.for([
   ['toxiproxy', 'SIGKILL', /toxiproxy died/],
   ['postgres', 'SIGKILL', /postgres.* died/],
-])('when %s gets %s in mid-trial, that trial is no pass, and is run again', async (program, signal, cause) => {
-  const out = scratch();
-  const { running, held } = startHeldRun(out);
-  await held;
-  const servers = serversOf(running, program);
-  expect(servers).not.toEqual([]);
-  for (const pid of servers) process.kill(Number(pid), signal);
-  await running;
-  const [, spoiled, again] = readOut(out).result.scenarios[0].trialResults;
-  expect(spoiled).toMatchObject({
-    verdict: 'inconclusive',
-    superseded: 'spoiled',
-    doubts: expect.arrayContaining([expect.stringMatching(cause)]),
-  });
-  expect(again.verdict).toBe('pass');
-});
+  ['toxiproxy', 'SIGSTOP', /toxiproxy hung/],
+  ['postgres', 'SIGSTOP', /postgres hung/],
+])(
+  'when %s gets %s in mid-trial, that trial is no pass, and is run again',
+  async ([program, signal, cause], { expect }) => {
+    const out = scratch();
+    // After the kill, the consumer needs a new connection to each.
+    const faults = [
+      { ...atCommit, do: 'hold', for: '2s' },
+      { ...atCommit, do: 'kill' },
+    ];
+    const { running, held } = startRun(out, { faults }, expect);
+    await held;
+    const servers = childrenNamed(running, new RegExp(`^[^\\0]*${program}`));
+    expect(servers).not.toEqual([]);
+    for (const pid of servers) process.kill(Number(pid), signal);
+    await running;
+    const [, spoiled, again] = readOut(out).result.scenarios[0].trialResults;
+    expect(spoiled).toMatchObject({
+      verdict: 'inconclusive',
+      superseded: 'spoiled',
+      doubts: expect.arrayContaining([expect.stringMatching(cause)]),
+    });
+    expect(again.verdict).toBe('pass');
+  },
+);
+
+test.concurrent(
+  'a machine that stands still for longer than the deadline makes no consumer stuck',
+  async ({ expect }) => {
+    const out = scratch();
+    const keys = { broker: { kind: 'redis-list' }, consumer: worker('--handler inbox --work 1000'), faults: [] };
+    const { running, held } = startRun(out, keys, expect, '"probe":true');
+    await held;
+    const all = [running.pid, ...childrenNamed(running, /worker\.js/).map((pid) => -pid)];
+    expect(all).toHaveLength(2);
+    for (const pid of all) process.kill(pid, 'SIGSTOP');
+    await sleep(16_000);
+    // The harness wakes first, to find that nothing has happened for 16 s.
+    running.kill('SIGCONT');
+    await sleep(1500);
+    for (const pid of all) process.kill(pid, 'SIGCONT');
+    expect(await running).toMatchObject({ exitCode: 0 });
+  },
+);
 
 test('an interrupted run keeps its results, says that it is partial, and is no pass', async () => {
   const out = scratch();
   writeFileSync(join(out, 'notes.txt'), 'mine');
-  const { running, held } = startHeldRun(out, '60s');
+  const { running, held } = startRun(out, { faults: [{ ...atCommit, do: 'hold', for: '60s' }] }, expect);
   await held;
+  // Under `npm start`, one Ctrl-C comes from the terminal and again from npm.
+  running.kill('SIGINT');
+  await once(running.stderr, 'data');
   running.kill('SIGINT');
   expect(await running).toMatchObject({ exitCode: 3 });
   const { result } = readOut(out);

@@ -3,7 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import pg from 'pg';
 import postgres from 'postgres';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { connectPostgres } from '../../harness/effects/postgres/server.ts';
+import { PostgresServer } from '../../harness/effects/postgres/server.ts';
 import { postgresService } from '../../harness/effects/postgres/service.ts';
 import { openRuntime } from '../../harness/runtime/choose.ts';
 import { expectSameHoweverSplit, recordingRelay, replay } from '../support/conversation.ts';
@@ -15,7 +15,7 @@ let runtime, running, server, template;
 beforeAll(async () => {
   runtime = await openRuntime({ runtime: 'auto' });
   [running] = (await runtime.start([postgresService])).services;
-  server = await connectPostgres(running);
+  server = new PostgresServer(running);
   template = await server.create(findIds);
   await template.run('create table grants (id text unique)');
 });

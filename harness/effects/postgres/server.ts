@@ -35,9 +35,10 @@ export class PostgresServer {
     return new Database(name, upstream, pool, findIds, () => this.drop(name));
   }
 
-  /** Resolves if the server answers. */
-  async check(): Promise<void> {
-    await this.admin.query('select');
+  /** Resolves if the server answers. On a new connection, since each older one has a process of its own. */
+  async ping(): Promise<void> {
+    const pool = openPool(this.address, 'postgres', 'read-only');
+    await pool.query('select').finally(() => pool.end());
   }
 
   /** The databases that are still there need to be dropped only where the server's data stays. */
@@ -92,10 +93,4 @@ export class PostgresServer {
       () => {},
     );
   }
-}
-
-export async function connectPostgres(running: RunningService): Promise<PostgresServer> {
-  const server = new PostgresServer(running);
-  await server.check();
-  return server;
 }

@@ -20,7 +20,8 @@ export class Seat {
   client: Client | undefined;
   private readonly routes: { link: Link; route: Route }[] = [];
   private readonly servers: Server[] = [];
-  private readonly connections = new Set<Connection>();
+  private readonly connections = new Map<Connection, Link>();
+  private readonly pastTraffic = new Map<Link, number>();
 
   constructor(
     readonly network: Network | ImageNetwork,
@@ -38,9 +39,14 @@ export class Seat {
     return this.routes.filter((entry) => entry.link === link).map(({ route }) => route);
   }
 
+  trafficOn(link: Link): number {
+    const open = [...this.connections].filter(([, its]) => its === link);
+    return open.reduce((sum, [{ carried }]) => sum + 1 + carried, this.pastTraffic.get(link) ?? 0);
+  }
+
   async close(): Promise<void> {
     for (const server of this.servers) server.close();
-    for (const connection of this.connections) connection.destroy();
+    for (const connection of this.connections.keys()) connection.destroy();
     await Promise.all(this.routes.map(({ route }) => route.close()));
   }
 
@@ -59,12 +65,15 @@ export class Seat {
         door.converse(client),
         new StepWatcher(client, link, this.watching),
       );
-      this.connections.add(connection);
+      this.connections.set(connection, link);
       client.connections.set(connection, link);
       client.usedBroker ||= link === 'broker';
-      socket.once('close', () => {
-        void connection.ended.then(() => (this.connections.delete(connection), client.connections.delete(connection)));
-      });
+      const forget = (): void => {
+        this.pastTraffic.set(link, (this.pastTraffic.get(link) ?? 0) + 1 + connection.carried);
+        this.connections.delete(connection);
+        client.connections.delete(connection);
+      };
+      socket.once('close', () => void connection.ended.then(forget));
     });
   }
 }

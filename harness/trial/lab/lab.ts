@@ -115,7 +115,8 @@ export class Lab {
     const [plan, slots] = [dependencyPlan(withPostgres), this.slotsFor(scenario)];
     const connect = async (site: Site, borrowed: boolean): Promise<DependencySite & Closable> => {
       const [server] = site.servers;
-      const postgres = server && (await (await import('../../effects/postgres/server.ts')).connectPostgres(server));
+      const postgres = server && new (await import('../../effects/postgres/server.ts')).PostgresServer(server);
+      if (postgres) site.pings.set(server, () => postgres.ping());
       return { site, postgres, close: async () => postgres?.close({ dropDatabases: borrowed }) };
     };
     return this.site(`dependencies ${withPostgres}`, slots, plan, connect, () => this.standing?.borrow(plan, slots));

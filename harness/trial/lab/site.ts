@@ -3,7 +3,8 @@ import { reservePorts } from '../../runtime/ports.ts';
 import type { RunningService, Runtime, ServiceGroup } from '../../runtime/runtime.ts';
 import type { Address, Service } from '../../runtime/service.ts';
 import { toxiproxyService } from '../../wire/toxiproxy-service.ts';
-import { checkToxiproxy, Route } from '../../wire/toxiproxy.ts';
+import { within } from '../../waiting.ts';
+import { pingToxiproxy, Route } from '../../wire/toxiproxy.ts';
 
 export interface SitePlan {
   /** How many servers a slot leads to. */
@@ -17,6 +18,8 @@ export interface Lease {
   release(): void;
 }
 
+const ANSWER_MS = 10_000;
+
 /** Deals the ports out to slots. The first of the services is the site's Toxiproxy. */
 export function layOut(plan: SitePlan, tapPorts: number[]): { taps: number[][]; services: Service[] } {
   const taps = Array.from({ length: tapPorts.length / plan.lanes }, (_, slot) =>
@@ -29,6 +32,10 @@ export function layOut(plan: SitePlan, tapPorts: number[]): { taps: number[][]; 
 export class Site {
   /** No further trial is to use it. */
   retired = false;
+  /** For the programs that no trial is meant to hang: something to ask that takes them no work. */
+  readonly pings = new Map<RunningService, () => Promise<unknown>>();
+  private checking: Promise<unknown> | undefined;
+  private hang: string | undefined;
   private readonly free: number[];
   private readonly waiting: { count: number; grant(lease: Lease): void }[] = [];
 
@@ -38,6 +45,7 @@ export class Site {
     private readonly releasePorts: () => void = () => {},
   ) {
     this.free = taps.map((_ports, slot) => slot);
+    this.pings.set(group.services[0]!, () => pingToxiproxy(group.services[0]!));
   }
 
   static async start(runtime: Runtime, plan: SitePlan, slots: number): Promise<Site> {
@@ -55,15 +63,23 @@ export class Site {
     return this.group.services.slice(1);
   }
 
-  /** Why one of its programs has ended without being told to. */
+  /** Why one of its programs has ended without being told to, or was given up. */
   get death(): string | undefined {
     const dead = this.group.services.find((server) => server.died && !Outage.of(server).endangered);
-    return dead && `${dead.service.name} died: ${dead.died}`;
+    return this.hang ?? (dead && `${dead.service.name} died: ${dead.died}`);
   }
 
-  /** Rejects if its Toxiproxy does not answer. */
-  check(): Promise<void> {
-    return checkToxiproxy(this.group.services[0]!);
+  /** A server that hangs looks just like a stuck consumer. It is killed, which ends every wait for it. */
+  async checkForHang(): Promise<void> {
+    const check = async ([server, ping]: [RunningService, () => Promise<unknown>]): Promise<void> => {
+      const answer = ping().catch(() => undefined);
+      // In two halves, so that a pause of the harness itself cannot use up the whole time.
+      if ((await within(answer, ANSWER_MS / 2)) || (await within(answer, ANSWER_MS / 2))) return;
+      if (!Outage.of(server).over) return;
+      this.hang ??= `${server.service.name} hung: it did not answer within ${ANSWER_MS / 1000} s`;
+      await server.stop('kill').catch(() => undefined);
+    };
+    await (this.checking ??= Promise.all([...this.pings].map(check)).finally(() => (this.checking = undefined)));
   }
 
   /** How its Toxiproxy reaches a port of one of its servers. */

@@ -34,7 +34,13 @@ export class Gate {
   notice(step: SeenStep): void {
     const named = { kind: step.kind, label: step.wire.label, commits: step.wire.commits };
     for (const fault of this.schedule.faults) {
-      if (fault.state === 'over' || !names(fault.settings, named) || !this.concerns(fault, step)) continue;
+      if (
+        fault.state === 'over' ||
+        fault.state === 'missed' ||
+        !names(fault.settings, named) ||
+        !this.concerns(fault, step)
+      )
+        continue;
       if (++fault.matches >= (fault.settings.nth ?? 1))
         this.candidates.set(step, [...(this.candidates.get(step) ?? []), fault]);
     }

@@ -1,3 +1,4 @@
+import type { EffectSettings } from '../../effects/settings.ts';
 import type { Link } from '../../faults/stage.ts';
 
 /**
@@ -18,5 +19,14 @@ export class Hints {
 
   get standing(): string[] {
     return [...this.given].filter(([link]) => !this.working.has(link)).map(([, hint]) => hint);
+  }
+
+  /** Work that no tap sees gets no fault, so a sweep of it would pass for no reason. */
+  *unseen(effects: EffectSettings[]): Generator<string> {
+    for (const { name, postgres, http, email } of effects) {
+      const link = postgres ? 'postgres' : http ? 'http' : email ? 'smtp' : undefined;
+      if (link && !this.working.has(link) && !this.given.has(link))
+        yield `nothing was sent to \${${link}.url}, where the effect "${name}" lands: the consumer goes around the tap, or did not get that far`;
+    }
   }
 }

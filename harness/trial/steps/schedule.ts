@@ -7,7 +7,8 @@ import type { SeenStep } from './client.ts';
 export interface Scheduled {
   index: number;
   settings: FaultSettings;
-  state: 'armed' | 'active' | 'over';
+  /** `missed`: it is over, and had no effect. */
+  state: 'armed' | 'active' | 'over' | 'missed';
   /** How many steps its trigger has named so far. */
   matches: number;
 }
@@ -36,8 +37,13 @@ export class Schedule {
     return this.faults.some(({ state }) => state === 'active');
   }
 
-  get unfired(): Scheduled[] {
-    return this.faults.filter(({ state }) => state === 'armed');
+  get armed(): boolean {
+    return this.faults.some(({ state }) => state === 'armed');
+  }
+
+  /** The places in the schedule of those that did not fire, or had no effect. */
+  get unfired(): number[] {
+    return this.faults.filter(({ state }) => state === 'armed' || state === 'missed').map(({ index }) => index);
   }
 
   startClock(): void {
@@ -86,8 +92,10 @@ export class Schedule {
     if (!struck) return;
     const heal = async (): Promise<void> => {
       if (struck.heal) await pause(settings.for ?? 0, this.stage.stopped).then(struck.heal);
-      this.recorder.record({ type: 'fault', fault: index, state: 'healed', target: struck.target });
-      fault.state = 'over';
+      const reason = struck.missed?.();
+      const state = reason ? 'failed' : 'healed';
+      this.recorder.record({ type: 'fault', fault: index, state, target: struck.target, reason });
+      fault.state = reason ? 'missed' : 'over';
     };
     this.track(heal().catch(fail));
   }
