@@ -130,6 +130,30 @@ describe('one node', () => {
     expect((await next.send(1)).facts.error).toContain("no exchange 'events'");
   });
 
+  test('a retry queue may lead back through several exchanges, or by the key that a message came with', async () => {
+    const trial = await bench.open();
+    const { source } = trial.settings;
+    const worker = await client(trial);
+    const { channel } = worker;
+    for (const exchange of ['outer', 'inner', 'delay']) await channel.assertExchange(exchange, 'fanout');
+    await channel.bindExchange('inner', 'outer', '');
+    await channel.bindExchange('outer', 'inner', '');
+    await channel.bindQueue(source, 'inner', '');
+    await channel.assertQueue('by-exchanges', { messageTtl: 60_000, deadLetterExchange: 'outer' });
+    await channel.assertQueue('by-key', { messageTtl: 60_000, deadLetterExchange: '' });
+    await channel.bindQueue('by-key', 'delay', '');
+    await trial.publish(1, 2);
+    const [first, second] = await worker.take(2);
+    channel.sendToQueue('by-exchanges', first.content);
+    channel.publish('delay', source, second.content);
+    channel.ackAll();
+    await channel.checkQueue('by-key');
+    await trial.session.caughtUp();
+    await worker.cut();
+    const { owed, deadLetters } = await trial.session.finalRead();
+    expect([owed.sort(), deadLetters]).toEqual([[id(1), id(2)], []]);
+  });
+
   test('says what to do when the consumer declares the source with other arguments', async () => {
     const trial = await bench.open();
     const worker = await client(trial);

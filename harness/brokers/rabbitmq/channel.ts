@@ -1,8 +1,9 @@
 // Follows one AMQP channel. Delivery tags, confirms and transactions all belong to a channel.
 import type { Facts } from '../../history/events.ts';
 import type { Direction, Sighting, Step } from '../../wire/protocol.ts';
-import { IncomingContent, type Content } from './content.ts';
-import { Method, type Fields } from './frames.ts';
+import { Outstanding, type Numbered } from '../outstanding.ts';
+import { IncomingContent, type WhenWhole } from './content.ts';
+import { Method, type ContentHeader, type Fields } from './frames.ts';
 import type { Route, Traffic } from './traffic.ts';
 
 interface Subscription {
@@ -17,22 +18,22 @@ interface Delivery {
 
 interface Transaction {
   steps: Step[];
-  settled: [number, Delivery][];
+  settled: Numbered<Delivery>[];
 }
 
 const labelOf = ({ exchange, routingKey }: Route): string => exchange || routingKey;
 const readRoute = (fields: Fields): Route => ({ exchange: fields.shortString(), routingKey: fields.shortString() });
-const replyTo = (step: Step, error?: string): Sighting => ({ saw: 'reply', step, ...(error && { error }) });
+const replyTo = (step: Step, error?: string): Sighting => ({ saw: 'reply', step, error });
 
 export class Channel {
   private readonly incoming: Partial<Record<Direction, IncomingContent>> = {};
   private readonly subscriptions = new Map<string, Subscription>();
   /** The consumes and gets that await an answer. The broker answers in order. */
   private readonly requests: Subscription[] = [];
-  /** By delivery tag, in rising order. */
-  private unacked = new Map<number, Delivery>();
-  /** By publish number, in rising order. */
-  private readonly unconfirmed = new Map<number, Step>();
+  /** By delivery tag. */
+  private readonly unacked = new Outstanding<Delivery>();
+  /** By publish number. */
+  private readonly unconfirmed = new Outstanding<Step>();
   private nextPublish?: number;
   private transaction?: Transaction;
   /** The steps of a commit or recover that the broker has yet to answer. */
@@ -55,7 +56,7 @@ export class Channel {
     switch (method) {
       case Method.publish: {
         const route = readRoute(fields.skip(2));
-        return this.expect('up', (content) => this.published(route, content));
+        return this.expect('up', (ids, header) => this.published(route, ids, header));
       }
       case Method.ack:
         return this.settle('ack', fields.longLong(), fields.flags()[0]);
@@ -92,7 +93,7 @@ export class Channel {
       case Method.txCommit:
         return this.awaitOk(this.endTransaction().steps);
       case Method.txRollback:
-        this.unacked = new Map([...this.endTransaction().settled, ...this.unacked].sort(([a], [b]) => a - b));
+        for (const [tag, delivery] of this.endTransaction().settled) this.unacked.add(tag, delivery);
         break;
     }
     return [];
@@ -109,7 +110,7 @@ export class Channel {
       }
       case Method.return: {
         const [reason, route] = [fields.skip(2).shortString(), readRoute(fields)];
-        return this.expect('down', ({ ids }) => this.returned(route, ids, reason));
+        return this.expect('down', (ids) => this.returned(route, ids, reason));
       }
       case Method.consumeOk:
         return this.subscribed(this.requests.shift(), fields.shortString());
@@ -123,6 +124,9 @@ export class Channel {
         const queue = this.subscriptions.get(fields.shortString())?.queue ?? '';
         return [{ saw: 'note', note: 'cancelled', facts: { queue } }];
       }
+      case Method.cancelOk:
+        this.subscriptions.delete(fields.shortString());
+        break;
       case Method.queueDeclareOk:
         this.declared(fields.shortString());
         break;
@@ -135,10 +139,12 @@ export class Channel {
 
   /** The broker has closed the channel, which answers all that was open. */
   failed(error: string): Sighting[] {
-    return [...this.unconfirmed.values(), ...this.awaitingOk].map((step) => replyTo(step, error));
+    return [...this.unconfirmed.takeUpTo(Infinity).map(([, step]) => step), ...this.awaitingOk].map((step) =>
+      replyTo(step, error),
+    );
   }
 
-  private expect(direction: Direction, whenWhole: (content: Content) => Sighting[]): Sighting[] {
+  private expect(direction: Direction, whenWhole: WhenWhole): Sighting[] {
     this.incoming[direction] = new IncomingContent(this.traffic.findIds, whenWhole);
     return [];
   }
@@ -158,30 +164,30 @@ export class Channel {
 
   private deliver(subscription: Subscription | undefined, fields: Fields): Sighting[] {
     const [tag, [redelivered]] = [fields.longLong(), fields.flags()];
-    return this.expect('down', ({ ids: [id] }) => {
+    return this.expect('down', ([id]) => {
       if (!subscription || id === undefined) return [];
       const { queue, autoAck } = subscription;
-      if (!autoAck) this.unacked.set(tag, { queue, id });
-      const facts = { redelivered, ...(autoAck && { autoAck }) };
+      if (!autoAck) this.unacked.add(tag, { queue, id });
+      const facts: Facts = autoAck ? { redelivered, autoAck } : { redelivered };
       return [{ saw: 'step', step: { kind: 'deliver', label: queue, ids: [id], answered: false, facts } }];
     });
   }
 
-  private published(route: Route, { ids, persistent, expirationMs }: Content): Sighting[] {
+  private published(route: Route, ids: string[], { persistent, expirationMs }: ContentHeader): Sighting[] {
     if (this.isConsumer) this.traffic.consumerPublished(route, ids, expirationMs);
     const facts = { routingKey: route.routingKey, persistent };
     const step: Step = { kind: 'publish', label: labelOf(route), ids, answered: this.nextPublish !== undefined, facts };
-    if (this.nextPublish !== undefined) this.unconfirmed.set(this.nextPublish++, step);
+    if (this.nextPublish !== undefined) this.unconfirmed.add(this.nextPublish++, step);
     return this.happen([step]);
   }
 
   /** A return comes before its confirm, and says of which publish it is only by what it carries. */
   private returned(route: Route, ids: string[], reason: string): Sighting[] {
     const note: Sighting = { saw: 'note', note: 'returned', ids, facts: { reason, ...route } };
-    for (const [number, step] of this.unconfirmed) {
+    for (const [number, step] of this.unconfirmed.entries()) {
       const sameRoute = step.label === labelOf(route) && step.facts?.routingKey === route.routingKey;
       if (!sameRoute || step.ids.join() !== ids.join()) continue;
-      this.unconfirmed.delete(number);
+      this.unconfirmed.take(number);
       return [note, replyTo(step, `returned: ${reason}`)];
     }
     return [note];
@@ -213,25 +219,14 @@ export class Channel {
 }
 
 /** Removes one tag or, with `multiple`, all up to it, where 0 means all. */
-function takeTags<Value>(byTag: Map<number, Value>, tag: number, multiple: boolean): [number, Value][] {
-  const taken: [number, Value][] = [];
-  if (multiple) {
-    for (const entry of byTag) {
-      if (tag !== 0 && entry[0] > tag) break;
-      taken.push(entry);
-    }
-  } else {
-    const value = byTag.get(tag);
-    if (value) taken.push([tag, value]);
-  }
-  for (const [takenTag] of taken) byTag.delete(takenTag);
-  return taken;
+function takeTags<Value>(byTag: Outstanding<Value>, tag: number, multiple: boolean): Numbered<Value>[] {
+  return multiple ? byTag.takeUpTo(tag || Infinity) : byTag.take(tag);
 }
 
 /** One step for all that a frame settles, or none if that is no message of this trial. */
-function stepsFor(kind: 'ack' | 'reject', settled: [number, Delivery][], facts?: Facts): Step[] {
+function stepsFor(kind: 'ack' | 'reject', settled: Numbered<Delivery>[], facts?: Facts): Step[] {
   const last = settled.at(-1);
   if (!last) return [];
-  const ids = [...new Set(settled.map(([, { id }]) => id))];
-  return [{ kind, label: last[1].queue, ids, answered: false, ...(facts && { facts }) }];
+  const ids = settled.length === 1 ? [last[1].id] : [...new Set(settled.map(([, { id }]) => id))];
+  return [{ kind, label: last[1].queue, ids, answered: false, facts }];
 }

@@ -3,10 +3,8 @@ import { MAX_FRAME_BYTES } from '../../wire/framer.ts';
 import type { FindIds, Sighting } from '../../wire/protocol.ts';
 import { FrameType, readContentHeader, type ContentHeader } from './frames.ts';
 
-export interface Content extends ContentHeader {
-  /** Those in the body first, then those in the properties and headers. */
-  ids: string[];
-}
+/** The ids are those in the body first, then those in the properties and headers. */
+export type WhenWhole = (ids: string[], header: ContentHeader) => Sighting[];
 
 /** Collects the content that follows one method. */
 export class IncomingContent {
@@ -17,7 +15,7 @@ export class IncomingContent {
 
   constructor(
     private readonly findIds: FindIds,
-    private readonly whenWhole: (content: Content) => Sighting[],
+    private readonly whenWhole: WhenWhole,
   ) {}
 
   /** Gives undefined until the last frame. */
@@ -25,12 +23,13 @@ export class IncomingContent {
     if (type === FrameType.header) {
       this.header = readContentHeader(payload);
       this.properties = payload;
-    } else {
+    } else if (payload.length > 0) {
       if (this.received < MAX_FRAME_BYTES) this.body.push(payload);
       this.received += payload.length;
     }
     if (!this.header || !this.properties || this.received < this.header.bodySize) return undefined;
-    const ids = new Set([...this.findIds(Buffer.concat(this.body)), ...this.findIds(this.properties)]);
-    return this.whenWhole({ ...this.header, ids: [...ids] });
+    const inBody = this.findIds(this.body.length === 1 ? this.body[0]! : Buffer.concat(this.body));
+    const inProperties = this.findIds(this.properties);
+    return this.whenWhole(inProperties.length ? [...new Set([...inBody, ...inProperties])] : inBody, this.header);
   }
 }

@@ -18,6 +18,7 @@ export const Method = {
   consume: method(60, 20),
   consumeOk: method(60, 21),
   cancel: method(60, 30),
+  cancelOk: method(60, 31),
   publish: method(60, 40),
   return: method(60, 50),
   deliver: method(60, 60),
@@ -83,7 +84,7 @@ export class Fields {
   }
 
   longLong(): number {
-    return Number(this.bytes.readBigUInt64BE(this.advance(8)));
+    return this.long() * 2 ** 32 + this.long();
   }
 
   shortString(): string {

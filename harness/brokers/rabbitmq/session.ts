@@ -2,6 +2,7 @@
 import type { Address } from '../../runtime/service.ts';
 import { poll } from '../../waiting.ts';
 import type { Conversation } from '../../wire/protocol.ts';
+import { isConsumer } from '../broker.ts';
 import type { Backlog, BrokerSession, Producer, ProducerOptions, Remains, SessionContext } from '../broker.ts';
 import type { Cluster } from './cluster.ts';
 import { deathOf, replay } from './dead-letters.ts';
@@ -36,7 +37,7 @@ export class RabbitSession implements BrokerSession {
     const anyQueue = settings.publish.exchange !== '' && !settings.declare;
     const receivesWorkload = (queue: string): boolean =>
       queue === settings.source || (anyQueue && !queue.startsWith('amq.rabbitmq.reply-to'));
-    this.traffic = new Traffic(context.findIds, receivesWorkload);
+    this.traffic = new Traffic(context.findIds, receivesWorkload, context.outputs);
     this.reader = new QueueReader(cluster, context.findIds);
     this.declared = declaredNames(settings, context.outputs);
   }
@@ -55,7 +56,7 @@ export class RabbitSession implements BrokerSession {
   }
 
   converse(by: string): Conversation {
-    return new AmqpConversation(this.traffic, !by.startsWith('producer'));
+    return new AmqpConversation(this.traffic, isConsumer(by));
   }
 
   producer(taps: Address[], options: ProducerOptions): Producer {

@@ -27,10 +27,13 @@ export class Traffic {
     readonly findIds: FindIds,
     /** Whether consuming from this queue is what the trial waits for before it publishes. */
     readonly receivesWorkload: (queue: string) => boolean,
+    private readonly outputs: string[] = [],
   ) {}
 
   consumerPublished(route: Route, ids: string[], expirationMs: number): void {
-    for (const id of ids) this.consumersPublishes.add(publishKey(route, id));
+    // What goes straight to an output is never asked about.
+    if (route.exchange !== '' || !this.outputs.includes(route.routingKey))
+      for (const id of ids) this.consumersPublishes.add(publishKey(route, id));
     this.expirationMs = Math.max(this.expirationMs, expirationMs);
   }
 
