@@ -93,6 +93,46 @@ describe('Redis', () => {
     expect(story(sightings)).toEqual(['subscribed', 'step deliver id-1']);
   });
 
+  const entry = (seq) => `*2\r\n$3\r\n${seq}-0\r\n*2\r\n$4\r\nbody\r\n$4\r\nid-${seq}\r\n`;
+
+  test('the options of a read may come in any order, as from redis-rs', () => {
+    const ledger = new RedisLedger('pay', findIds);
+    const sightings = replay(new RedisConversation('a', ledger), [
+      up('XREADGROUP BLOCK 100 COUNT 1 GROUP streams noack STREAMS pay >\r\n'),
+      down(`%1\r\n$3\r\npay\r\n*1\r\n${entry(1)}`),
+      up('XACK pay other 1-0\r\nXACK pay streams 1-0\r\n'),
+    ]);
+    expect([...ledger.groups.keys()]).toEqual(['streams']);
+    expect(story(sightings)).toEqual(['subscribed', 'step deliver id-1', 'step ack id-1']);
+  });
+
+  test("a pop of a processing list acks the worker's item, if it has only one there", () => {
+    const take = (seq) => [up('LMOVE pay busy RIGHT LEFT\r\n'), down(`$4\r\nid-${seq}\r\n`)];
+    const ack = [up('LPOP busy\r\n'), down('$1\r\nx\r\n')];
+    const steps = story(replay(redis(), [take(1), ack, take(2), ack, take(3), take(4), ack].flat()));
+    expect(steps.filter((step) => step.startsWith('step ack'))).toEqual(['step ack id-1', 'step ack id-2', 'step ack']);
+  });
+
+  test.each([
+    ['XREADGROUP GROUP g c BLOCK 30000 STREAMS pay >\r\nXAUTOCLAIM pay g c 5000 0', false, 35_000],
+    ['BLMOVE pay busy RIGHT LEFT 2.5', false, 0],
+    ['BLMOVE pay busy RIGHT LEFT 2.5', true, 62_500],
+    ['BRPOP pay 0', true, 0],
+  ])('after %j (half-open: %s), a message may wait %i ms', (commands, halfOpen, ms) => {
+    const ledger = new RedisLedger('pay', findIds);
+    const conversation = new RedisConversation('consumer-1', ledger);
+    replay(conversation, [up(`${commands}\r\n`)]);
+    if (halfOpen) conversation.silenced();
+    expect(ledger.redeliveryMs()).toBe(ms);
+  });
+
+  test('no part of a long reply is measured twice', () => {
+    const conversation = redis();
+    const reply = Buffer.from(`*9\r\n${entry(1).repeat(9)}`);
+    expect(conversation.frameLength('down', reply.subarray(0, 200)) ?? Infinity).toBeGreaterThan(200);
+    expect(conversation.frameLength('down', reply.fill('?', 0, 150))).toBe(reply.length);
+  });
+
   test('an EXEC that a watched key aborts fails its steps', () => {
     const sightings = replay(redis(), [up('MULTI\r\nLREM busy 1 id-1\r\nEXEC\r\n'), down('+OK\r\n+QUEUED\r\n*-1\r\n')]);
     expect(story(sightings)).toEqual(['step ack id-1', 'reply ack id-1 a watched key has changed']);

@@ -45,7 +45,7 @@ export class Command {
   }
 
   step(kind: Step['kind'], key: string, ids: string[], facts?: Facts): Step {
-    return { kind, label: `${this.verb} ${key}`, ids, answered: kind !== 'deliver', ...(facts && { facts }) };
+    return { kind, label: `${this.verb} ${key}`, ids, answered: kind !== 'deliver', facts };
   }
 
   /** Nothing, for what is not one of the trial's messages. */

@@ -1,9 +1,10 @@
 import type { Conversation, Direction, Sighting } from '../../wire/protocol.ts';
 import { TLS_HANDSHAKE, tlsRecordLength } from '../../wire/tls.ts';
+import { isConsumer } from '../broker.ts';
 import { Command, type Meaning } from './command.ts';
 import type { Ledger } from './ledger.ts';
 import { listCommands } from './list-commands.ts';
-import { commandLength, items, parseCommand, parseValue, textOf, valueLength, type Value } from './resp.ts';
+import { items, Measurer, parseCommand, parseValue, textOf, type Value } from './resp.ts';
 import { streamCommands } from './stream-commands.ts';
 
 const RESP3_PUSH = '>'.charCodeAt(0);
@@ -18,11 +19,11 @@ interface Awaited {
   /** For EXEC, one for each command of the transaction. */
   meanings: Meaning[];
   exec?: true;
-  answered?: () => void;
 }
 
 /** Follows one connection. Replies come in the order of their commands. */
 export class RedisConversation implements Conversation {
+  private readonly measurers = { up: new Measurer(), down: new Measurer() };
   private readonly awaited: Awaited[] = [];
   /** Between MULTI and EXEC: nothing has happened yet. */
   private queued: Meaning[] | undefined;
@@ -35,9 +36,9 @@ export class RedisConversation implements Conversation {
   ) {}
 
   frameLength(direction: Direction, bytes: Buffer): number | undefined {
-    if (direction === 'down') return valueLength(bytes);
+    if (direction === 'down') return this.measurers.down.valueLength(bytes);
     if (bytes[0] === TLS_HANDSHAKE) return tlsRecordLength(bytes);
-    return commandLength(bytes);
+    return this.measurers.up.commandLength(bytes);
   }
 
   read(direction: Direction, frame: Buffer): readonly Sighting[] {
@@ -49,14 +50,15 @@ export class RedisConversation implements Conversation {
 
   passedUp(): void {
     const awaited = this.lastRead;
-    if (!awaited?.meanings.some(({ step }) => step)) return;
-    const answer = new Promise<void>((resolve) => (awaited.answered = resolve));
-    this.ledger.unanswered.add(answer);
-    void answer.then(() => this.ledger.unanswered.delete(answer));
+    if (awaited?.meanings.some(({ step }) => step)) this.ledger.unanswered.add(awaited);
+  }
+
+  silenced(): void {
+    this.ledger.halfOpen ||= isConsumer(this.by);
   }
 
   closed(): void {
-    for (const { answered } of this.awaited.splice(0)) answered?.();
+    for (const awaited of this.awaited.splice(0)) this.ledger.unanswered.delete(awaited);
   }
 
   private sent(command: Command): Sighting[] {
@@ -93,8 +95,9 @@ export class RedisConversation implements Conversation {
     const reply = parseValue(frame);
     if (this.subscriber && isResp2Push(reply)) return [];
     const awaited = this.awaited.shift();
-    awaited?.answered?.();
-    if (!awaited?.exec) return awaited?.meanings.flatMap((meaning) => outcome(meaning, reply)) ?? [];
+    if (!awaited) return [];
+    this.ledger.unanswered.delete(awaited);
+    if (!awaited.exec) return awaited.meanings.flatMap((meaning) => outcome(meaning, reply));
     const results = reply ?? new Error('a watched key has changed');
     return awaited.meanings.flatMap((meaning, index) =>
       outcome(meaning, Array.isArray(results) ? (results[index] ?? null) : results),
@@ -108,6 +111,6 @@ function isResp2Push(reply: Value): boolean {
 }
 
 function outcome({ step, onReply }: Meaning, reply: Value): Sighting[] {
-  if (step) return [{ saw: 'reply', step, ...(reply instanceof Error && { error: reply.message }) }];
+  if (step) return [{ saw: 'reply', step, error: reply instanceof Error ? reply.message : undefined }];
   return onReply?.(reply) ?? [];
 }

@@ -14,15 +14,15 @@ export const listCommands: Meanings = {
 
   LPOP: plainPop,
   RPOP: plainPop,
-  BLPOP: (command) => pop(command, command.words(0, -1), keyAndItems),
-  BRPOP: (command) => pop(command, command.words(0, -1), keyAndItems),
+  BLPOP: blocking(-1, (command) => pop(command, command.words(0, -1), keyAndItems)),
+  BRPOP: blocking(-1, (command) => pop(command, command.words(0, -1), keyAndItems)),
   LMPOP: (command) => pop(command, command.words(1, 1 + Number(command.word(0))), keyAndItems),
-  BLMPOP: (command) => pop(command, command.words(2, 2 + Number(command.word(1))), keyAndItems),
+  BLMPOP: blocking(0, (command) => pop(command, command.words(2, 2 + Number(command.word(1))), keyAndItems)),
 
   LMOVE: move,
-  BLMOVE: move,
+  BLMOVE: blocking(-1, move),
   RPOPLPUSH: move,
-  BRPOPLPUSH: move,
+  BRPOPLPUSH: blocking(-1, move),
 
   LREM(command) {
     const ids = command.idsIn([command.args[2]]);
@@ -30,17 +30,31 @@ export const listCommands: Meanings = {
   },
 };
 
+/** The argument at `timeoutAt` says for how many seconds. */
+function blocking(timeoutAt: number, meaningOf: Meanings[string]): Meanings[string] {
+  return (command) => {
+    const meaning = meaningOf(command);
+    if (meaning.subscribes) command.ledger.blocks(1000 * Number(textOf(command.args.at(timeoutAt))));
+    return meaning;
+  };
+}
+
+const movedKey = ({ by }: Command, list: string): string => `${by} ${list}`;
+
 function push(command: Command): Meaning {
   const key = command.word(0);
-  command.ledger.written.set(key, { left: command.verb.startsWith('L') });
+  if (command.verb.startsWith('L')) command.ledger.pushedLeft.add(key);
   return { step: command.step('publish', key, command.idsIn(command.args.slice(1))) };
 }
 
 function plainPop(command: Command): Meaning {
   const key = command.word(0);
+  const { processing, moved } = command.ledger;
+  if (!processing.has(key)) return pop(command, [key], (reply) => [key, reply]);
   // A worker with a processing list of its own may ack by popping it, without naming the item.
-  if (command.ledger.processing.has(key)) return { step: command.step('ack', key, []) };
-  return pop(command, [key], (reply) => [key, reply]);
+  const ids = moved.get(movedKey(command, key)) ?? [];
+  if (ids.length > 0) moved.delete(movedKey(command, key));
+  return { step: command.step('ack', key, ids) };
 }
 
 function pop(command: Command, keys: string[], popped: Popped): Meaning {
@@ -59,7 +73,14 @@ function move(command: Command): Meaning {
   const [from, to] = [command.word(0), command.word(1)];
   if (from === ledger.source) {
     ledger.processing.add(to);
-    return { subscribes: true, onReply: (item) => command.delivery(from, command.idsIn([item])[0]) };
+    return {
+      subscribes: true,
+      onReply(item) {
+        const [[id], key] = [command.idsIn([item]), movedKey(command, to)];
+        if (id !== undefined) ledger.moved.set(key, ledger.moved.has(key) ? [] : [id]);
+        return command.delivery(from, id);
+      },
+    };
   }
   return {
     onReply(item) {

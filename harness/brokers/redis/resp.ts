@@ -1,6 +1,8 @@
 // RESP2 and RESP3, in both directions.
 
 const LF = 0x0a;
+const MINUS = 0x2d;
+const ZERO = 0x30;
 const CRLF_LENGTH = 2;
 const MAX_LINE_BYTES = 64 * 1024;
 const MAX_DEPTH = 32;
@@ -12,31 +14,38 @@ const AGGREGATES: Record<string, number> = { '*': 1, '~': 1, '>': 1, '%': 2, '|'
 /** Numbers stay text. A map is a list of pairs, which is how RESP2 gives the streams of a read. */
 export type Value = Buffer | Value[] | Error | null;
 
-/** Where a value ends, or, if that is past what has arrived, the least that is needed to tell more. */
-export function valueLength(bytes: Buffer): number | undefined {
-  let at = 0;
-  for (let wanted = 1; wanted > 0; wanted--) {
-    if (at > bytes.length) return at;
-    const end = lineEnd(bytes, at);
-    if (end === undefined) return undefined;
-    const type = String.fromCharCode(bytes[at] ?? 0);
-    const perItem = AGGREGATES[type];
-    if (perItem) {
-      // An attribute comes before the value that it is about.
-      wanted += Math.max(0, sizeIn(bytes, at, end)) * perItem + (type === '|' ? 1 : 0);
-      at = end;
-    } else if (BULKS.includes(type)) {
-      const size = sizeIn(bytes, at, end);
-      at = size < 0 ? end : end + size + CRLF_LENGTH;
-    } else if (SIMPLE.includes(type)) at = end;
-    else throw new Error('not a RESP value');
-  }
-  return at;
-}
+/** Finds where the values of one direction end. A long one comes in many pieces, and none is looked at twice. */
+export class Measurer {
+  private at = 0;
+  private wanted = 1;
 
-/** A command is an array, or a line of words as typed into telnet. */
-export function commandLength(bytes: Buffer): number | undefined {
-  return isInline(bytes) ? lineEnd(bytes, 0) : valueLength(bytes);
+  /** Where the value ends, or, if that is past what has arrived, the least that is needed to tell more. */
+  valueLength(bytes: Buffer): number | undefined {
+    for (; this.wanted > 0; this.wanted--) {
+      const { at } = this;
+      if (at > bytes.length) return at;
+      const end = lineEnd(bytes, at);
+      if (end === undefined) return undefined;
+      const type = String.fromCharCode(bytes[at] ?? 0);
+      const perItem = AGGREGATES[type];
+      this.at = end;
+      if (BULKS.includes(type)) {
+        const size = sizeIn(bytes, at, end);
+        if (size >= 0) this.at += size + CRLF_LENGTH;
+      } else if (perItem) {
+        // An attribute comes before the value that it is about.
+        this.wanted += Math.max(0, sizeIn(bytes, at, end)) * perItem + (type === '|' ? 1 : 0);
+      } else if (!SIMPLE.includes(type)) throw new Error('not a RESP value');
+    }
+    const length = this.at;
+    if (length <= bytes.length) [this.at, this.wanted] = [0, 1];
+    return length;
+  }
+
+  /** A command is an array, or a line of words as typed into telnet. */
+  commandLength(bytes: Buffer): number | undefined {
+    return isInline(bytes) ? lineEnd(bytes, 0) : this.valueLength(bytes);
+  }
 }
 
 export function parseCommand(frame: Buffer): Buffer[] {
@@ -57,9 +66,10 @@ export function parseValue(frame: Buffer): Value {
     const size = sizeIn(frame, start, at);
     if (size < 0 && type !== '|') return null;
     if (BULKS.includes(type)) return scalar(type, frame.subarray(at, (at += size + CRLF_LENGTH) - CRLF_LENGTH));
-    const item = (): Value => next(depth + 1);
-    const values = Array.from({ length: size }, AGGREGATES[type] === 2 ? () => [item(), item()] : item);
-    return type === '|' ? item() : values;
+    const values: Value[] = [];
+    while (values.length < size)
+      values.push(AGGREGATES[type] === 2 ? [next(depth + 1), next(depth + 1)] : next(depth + 1));
+    return type === '|' ? next(depth + 1) : values;
   }
   try {
     return next(0);
@@ -91,8 +101,14 @@ function lineEnd(bytes: Buffer, start: number): number | undefined {
   return end || undefined;
 }
 
+/** A null's size is -1. */
 function sizeIn(bytes: Buffer, start: number, end: number): number {
-  const size = Number(bytes.toString('latin1', start + 1, end));
-  if (!Number.isSafeInteger(size)) throw new Error('a RESP value without a length');
+  if (bytes[start + 1] === MINUS) return -1;
+  let size = 0;
+  for (let at = start + 1; at < end - CRLF_LENGTH; at++) {
+    const digit = bytes[at]! - ZERO;
+    if (digit < 0 || digit > 9) throw new Error('a RESP value without a length');
+    size = size * 10 + digit;
+  }
   return size;
 }

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import type { Address } from '../../runtime/service.ts';
+import { until } from '../../waiting.ts';
 import type { Conversation } from '../../wire/protocol.ts';
 import type { Backlog, BrokerSession, Producer, ProducerOptions, Remains, SessionContext } from '../broker.ts';
 import type { Redial } from '../redial.ts';
@@ -47,12 +47,13 @@ export abstract class RedisSession<S extends Settings> implements BrokerSession 
   }
 
   async caughtUp(): Promise<void> {
-    await Promise.race([Promise.all(this.ledger.unanswered), sleep(LONGEST_WAIT_MS, undefined, { ref: false })]);
+    const { unanswered } = this.ledger;
+    const passed = [...unanswered];
+    await until(() => !passed.some((command) => unanswered.has(command)), LONGEST_WAIT_MS);
   }
 
-  /** Redis has no timer. What counts is how long clients leave an entry alone before they claim it. */
   redeliveryMs(): number {
-    return this.ledger.minIdleMs ?? 0;
+    return this.ledger.redeliveryMs();
   }
 
   async readOutput(key: string): Promise<string[]> {
@@ -62,7 +63,7 @@ export abstract class RedisSession<S extends Settings> implements BrokerSession 
     if (type === 'none') return [];
     if (type === 'stream') return [...(await streamIds(redis, key, findIds)).values()];
     const ids = await listIds(redis, key, findIds);
-    return this.ledger.written.get(key)?.left ? ids.reverse() : ids;
+    return this.ledger.pushedLeft.has(key) ? ids.reverse() : ids;
   }
 
   async finalRead(): Promise<Remains> {

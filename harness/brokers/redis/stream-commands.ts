@@ -4,38 +4,14 @@ import type { Command, Meaning, Meanings } from './command.ts';
 import { entryKey } from './ledger.ts';
 import { items, textOf, type Value } from './resp.ts';
 
+/** The options of a read that have values, and how many. */
+const OPTION_VALUES: Record<string, number> = { GROUP: 2, COUNT: 1, BLOCK: 1, CLAIM: 1 };
+
 export const streamCommands: Meanings = {
-  XADD(command) {
-    command.ledger.written.set(command.word(0), { left: false });
-    return { step: command.step('publish', command.word(0), command.idsIn(command.args.slice(1))) };
-  },
+  XADD: (command) => ({ step: command.step('publish', command.word(0), command.idsIn(command.args.slice(1))) }),
 
-  // XREADGROUP GROUP group consumer [COUNT n] [BLOCK ms] [CLAIM min-idle] [NOACK] STREAMS key... id...
-  XREADGROUP(command) {
-    const streams = command.find('STREAMS', 3);
-    const option = (name: string): number => (command.find(name, 3) < streams ? command.find(name, 3) : -1);
-    const starts = startsByKey(command, streams);
-    const subscribes = starts.has(command.ledger.source);
-    if (subscribes) joins(command, option('CLAIM') < 0 ? undefined : command.word(option('CLAIM') + 1));
-    const facts = (key: string): Facts => ({
-      redelivered: starts.get(key) !== '>',
-      ...(option('NOACK') >= 0 && { autoAck: true }),
-    });
-    return {
-      subscribes,
-      onReply: (reply) => eachStream(reply, (key, entries) => deliver(command, key, entries, facts(key))),
-    };
-  },
-
-  XREAD(command) {
-    const subscribes = startsByKey(command, command.find('STREAMS', 0)).has(command.ledger.source);
-    if (subscribes) command.ledger.groupless = true;
-    return {
-      subscribes,
-      onReply: (reply) => eachStream(reply, (key, entries) => deliver(command, key, entries, { autoAck: true })),
-    };
-  },
-
+  XREAD: read,
+  XREADGROUP: read,
   XCLAIM: (command) => claim(command, (reply) => reply),
   XAUTOCLAIM: (command) => claim(command, (reply) => items(reply)[1]),
 
@@ -50,19 +26,46 @@ export const streamCommands: Meanings = {
   XNACK: (command) => settle(command, 'reject', listed(command), { requeue: true }),
 };
 
-function startsByKey(command: Command, streamsAt: number): Map<string, string | undefined> {
-  const words = command.words(streamsAt + 1);
-  const starts = words.splice(words.length / 2);
-  return new Map(words.map((key, index) => [key, starts[index]]));
+/** [GROUP group consumer] [COUNT n] [BLOCK ms] [CLAIM min-idle] [NOACK], in any order, then STREAMS key... id... */
+function parseRead(command: Command): { options: Map<string, string[]>; starts: Map<string, string | undefined> } {
+  const words = command.words(0);
+  const options = new Map<string, string[]>();
+  let at = 0;
+  while (at < words.length) {
+    const name = words[at++]!.toUpperCase();
+    if (name === 'STREAMS') break;
+    options.set(name, words.slice(at, (at += OPTION_VALUES[name] ?? 0)));
+  }
+  const keys = words.slice(at);
+  const starts = keys.splice(keys.length / 2);
+  return { options, starts: new Map(keys.map((key, index) => [key, starts[index]])) };
 }
 
-function eachStream(reply: Value, read: (key: string, entries: Value | undefined) => Sighting[]): Sighting[] {
-  return items(reply).flatMap((pair) => read(textOf(items(pair)[0]), items(pair)[1]));
+function read(command: Command): Meaning {
+  const { ledger } = command;
+  const { options, starts } = parseRead(command);
+  const [group, consumer = ''] = options.get('GROUP') ?? [];
+  const subscribes = starts.has(ledger.source);
+  if (subscribes) {
+    ledger.blocks(Number(options.get('BLOCK')?.[0]));
+    if (group === undefined) ledger.groupless = true;
+    else joins(command, group, consumer, options.get('CLAIM')?.[0]);
+  }
+  const facts = (key: string): Facts => {
+    if (group === undefined) return { autoAck: true };
+    const redelivered = starts.get(key) !== '>';
+    return options.has('NOACK') ? { redelivered, autoAck: true } : { redelivered };
+  };
+  const onStream = (pair: Value): Sighting[] => {
+    const key = textOf(items(pair)[0]);
+    return deliver(command, { key, group }, items(pair)[1], facts(key));
+  };
+  return { subscribes, onReply: (reply) => items(reply).flatMap(onStream) };
 }
 
-/** A read and both claims have the group and the consumer as their second and third argument. */
-function joins(command: Command, minIdle: string | undefined): void {
-  command.ledger.group(command.word(1)).consumers.set(command.word(2), command.by);
+function joins(command: Command, group: string, consumer: string, minIdle: string | undefined): void {
+  const { groups } = command.ledger;
+  groups.set(group, (groups.get(group) ?? new Map<string, string>()).set(consumer, command.by));
   if (minIdle !== undefined) waitsFor(command, minIdle);
 }
 
@@ -70,25 +73,32 @@ function waitsFor({ ledger }: Command, minIdle: string): void {
   if (Number(minIdle) > 0) ledger.minIdleMs = Math.max(ledger.minIdleMs ?? 0, Number(minIdle));
 }
 
+/** ... key group consumer min-idle ... */
 function claim(command: Command, entriesIn: (reply: Value) => Value | undefined): Meaning {
-  const key = command.word(0);
+  const [key, group] = [command.word(0), command.word(1)];
   const subscribes = key === command.ledger.source;
-  if (subscribes) joins(command, command.word(3));
-  return { subscribes, onReply: (reply) => deliver(command, key, entriesIn(reply), { redelivered: true }) };
+  if (subscribes) joins(command, group, command.word(2), command.word(3));
+  return { subscribes, onReply: (reply) => deliver(command, { key, group }, entriesIn(reply), { redelivered: true }) };
 }
 
 /** With JUSTID, and for an entry that was deleted, there are no fields, and so no delivery. */
-function deliver(command: Command, key: string, entries: Value | undefined, facts: Facts): Sighting[] {
-  const { ledger, by, verb } = command;
-  return items(entries).flatMap((entry) => {
+function deliver(
+  command: Command,
+  { key, group }: { key: string; group: string | undefined },
+  entries: Value | undefined,
+  ofRead: Facts,
+): Sighting[] {
+  return items(entries).flatMap((each) => {
     // A read with CLAIM adds the idle time and how often the entry was delivered before.
-    const [entryId, fields, , before] = items(entry);
+    const [entryId, fields, , before] = items(each);
     const [id] = command.idsIn(items(fields));
     if (id === undefined) return [];
-    ledger.ids.set(entryKey(key, textOf(entryId)), id);
-    if (key === ledger.source && verb !== 'XREAD') ledger.group(command.word(1)).holders.set(textOf(entryId), by);
-    const claimed = Number(textOf(before)) > 0 && { redelivered: true };
-    return command.delivery(key, id, { entry: textOf(entryId), ...facts, ...claimed });
+    const entry = textOf(entryId);
+    const facts: Facts = { entry, ...ofRead };
+    if (Number(textOf(before)) > 0) facts.redelivered = true;
+    if (group !== undefined && !facts.autoAck)
+      command.ledger.delivered.set(entryKey(key, group, entry), { id, holder: command.by, again: !!facts.redelivered });
+    return command.delivery(key, id, facts);
   });
 }
 
@@ -99,7 +109,13 @@ function listed(command: Command): string[] {
 }
 
 function settle(command: Command, kind: 'ack' | 'reject', entries: string[], facts?: Facts): Meaning {
-  const key = command.word(0);
-  const ids = new Set(entries.flatMap((entry) => command.ledger.ids.get(entryKey(key, entry)) ?? []));
+  const [key, group] = [command.word(0), command.word(1)];
+  const ids = new Set<string>();
+  for (const entry of entries) {
+    const name = entryKey(key, group, entry);
+    const delivered = command.ledger.delivered.get(name);
+    if (delivered) ids.add(delivered.id);
+    if (kind === 'ack' && !delivered?.again) command.ledger.delivered.settle(name);
+  }
   return ids.size === 0 ? {} : { step: command.step(kind, key, [...ids], facts) };
 }

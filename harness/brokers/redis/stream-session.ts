@@ -2,6 +2,7 @@ import type { Redis } from 'ioredis';
 import type { Facts } from '../../history/events.ts';
 import type { Remains } from '../broker.ts';
 import { groupsOf, pendingEntries, streamIds, type GroupInfo } from './keys.ts';
+import { entryKey } from './ledger.ts';
 import { RedisSession } from './session.ts';
 import type { StreamSettings } from './settings.ts';
 
@@ -27,11 +28,11 @@ export class StreamSession extends RedisSession<StreamSettings> {
     const idleMs = this.ledger.minIdleMs === undefined ? UNKNOWN_MIN_IDLE_MS : this.ledger.minIdleMs + 1;
     const aged = [];
     for (const { name } of await this.groups(redis)) {
-      const { consumers, holders } = this.ledger.group(name);
       for (const { entry, consumer } of await pendingEntries(redis, source, name)) {
-        // The second case is an entry that was sent to it and never reached its tap.
-        if (holders.get(entry) !== by && (holders.has(entry) || consumers.get(consumer) !== by)) continue;
-        holders.delete(entry);
+        const delivered = this.ledger.delivered.get(entryKey(source, name, entry));
+        // Without a holder, it was sent to that consumer and never reached its tap.
+        if ((delivered?.holder ?? this.ledger.groups.get(name)?.get(consumer)) !== by) continue;
+        if (delivered) delivered.holder = undefined;
         aged.push(redis.eval(AGE, 1, source, name, entry, consumer, idleMs));
       }
     }
@@ -76,8 +77,7 @@ export class StreamSession extends RedisSession<StreamSettings> {
   /** Those in use that exist. The declared one stands in until the source is read in some way. */
   private async groups(redis: Redis): Promise<GroupInfo[]> {
     const { groups, groupless } = this.ledger;
-    const used = [...groups].filter(([, { consumers }]) => consumers.size > 0).map(([name]) => name);
-    const names = used.length > 0 || groupless ? used : [this.settings.group];
+    const names = groups.size > 0 || groupless ? [...groups.keys()] : [this.settings.group];
     return (await groupsOf(redis, this.settings.source)).filter(({ name }) => names.includes(name));
   }
 
