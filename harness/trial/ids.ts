@@ -15,12 +15,13 @@ function prefixed(prefix: string, digits: number): Ids {
   const whole = new RegExp(`^${prefix}\\d{${digits}}$`);
   return {
     of: (seq) => prefix + String(seq).padStart(digits, '0'),
-    find(bytes) {
+    find(given) {
+      if (typeof given === 'string' && !given.includes(prefix)) return [];
+      // An id that is sliced from a string would keep all of that string alive.
+      const bytes = typeof given === 'string' ? Buffer.from(given) : given;
       const found: string[] = [];
-      const next = (from: number): number =>
-        typeof bytes === 'string' ? bytes.indexOf(prefix, from) : bytes.indexOf(needle, from);
-      for (let at = next(0); at !== -1; at = next(at + prefix.length)) {
-        const id = typeof bytes === 'string' ? bytes.slice(at, at + width) : bytes.toString('latin1', at, at + width);
+      for (let at = bytes.indexOf(needle); at !== -1; at = bytes.indexOf(needle, at + prefix.length)) {
+        const id = bytes.toString('latin1', at, at + width);
         if (whole.test(id)) found.push(id);
       }
       return found.length > 1 ? [...new Set(found)] : found;

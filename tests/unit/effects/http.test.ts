@@ -1,11 +1,15 @@
 import { once } from 'node:events';
 import http from 'node:http';
 import net from 'node:net';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { idsOfRequest } from '../../../harness/effects/http/request.ts';
 import { startHttp } from '../../../harness/effects/http/service.ts';
 import { HttpConversation } from '../../../harness/effects/http/wire.ts';
 import { effect } from '../../../harness/effects/settings.ts';
+import { makeIds } from '../../../harness/trial/ids.ts';
 import { expectSameHoweverSplit, recordingRelay, replay } from '../../support/conversation.ts';
 import {
   A,
@@ -97,6 +101,18 @@ describe('the HTTP service', () => {
   });
 });
 
+it('keeps no body alive through the ids that were found in it', () => {
+  setFlagsFromString('--expose-gc');
+  const heapUsed = () => (runInNewContext('gc')(), process.memoryUsage().heapUsed);
+  const ids = makeIds('token', 100);
+  const before = heapUsed();
+  const found = Array.from({ length: 100 }, (_, seq) =>
+    idsOfRequest(ids.find, '/', Buffer.from(ids.of(seq).padEnd(500_000)), undefined),
+  );
+  expect(heapUsed() - before).toBeLessThan(10_000_000);
+  expect(found.flat()).toHaveLength(100);
+});
+
 describe('the HTTP conversation', () => {
   it('names the steps of a real client however the bytes are split or damaged', async () => {
     const { service } = await start({ lookup: '/sent/*', replies: [{ path: '/down', status: 503 }] });
@@ -131,6 +147,28 @@ describe('the HTTP conversation', () => {
     ]);
     expectSameHoweverSplit(() => service.converse, relay.connections);
     expectSurvivesDamage(service.converse, relay.connections[0]);
+  });
+
+  it('reads what the service reads: an offer of HTTP/2, a stray line break, chunk extensions, HTTP/1.0', async () => {
+    const { service, landed } = await start(null);
+    const relay = await recordingRelay(service.upstream);
+    onTestFinished(() => relay.close());
+    const offer = 'connection: Upgrade, HTTP2-Settings\r\nhttp2-settings: AAEAAEAA\r\nupgrade: h2c';
+    const socket = net.connect(relay.address);
+    for (const request of [
+      `POST /java HTTP/1.1\r\nhost: x\r\n${offer}\r\ncontent-length: 9\r\n\r\n${A}`,
+      `\r\nPOST /chunks HTTP/1.1\r\nhost: x\r\nTransfer-Encoding: Chunked\r\n\r\n09;a=b\r\n${B}\r\n0;c\r\n\r\n`,
+      `POST http://x/old HTTP/1.0\r\ncontent-length:10\r\n\r\n${NUMBER}`,
+    ]) {
+      socket.write(request);
+      await once(socket, 'data');
+    }
+    expect(landed()).toEqual([A, B, NUMBER]);
+    expect(stepsOf(replay(service.converse(), relay.connections[0]))).toMatchObject([
+      { label: 'POST /java', ids: [A], replied: true },
+      { label: 'POST /chunks', ids: [B], replied: true },
+      { label: 'POST /old', ids: [NUMBER], replied: true },
+    ]);
   });
 
   it('refuses a request with a 503, and it is not applied', async () => {
