@@ -126,6 +126,19 @@ describe('the steps of real clients', () => {
     ]);
   });
 
+  it('forgets a statement that is deallocated in SQL, and only that one', async () => {
+    const steps = await record(async ({ connect }) => {
+      const client = await connect();
+      const run = (name) => client.query({ name, text: 'delete from grants' }).catch(() => {});
+      for (const name of ['pdo_1', 'Pdo 2', 'pdo_3']) await run(name);
+      await client.query('DEALLOCATE PDO_1');
+      await client.query('deallocate prepare "Pdo 2"');
+      for (const name of ['pdo_1', 'Pdo 2', 'pdo_3']) await run(name);
+      await client.end();
+    });
+    expect(steps.slice(-3)).toEqual(['EXECUTE | 26000', 'EXECUTE | 26000', 'delete from grants | write | commits']);
+  });
+
   it('tells of a client that insists on TLS', async () => {
     const { relay, connect } = await start();
     await expect(connect({ ssl: true })).rejects.toThrow(/SSL/);

@@ -2,7 +2,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Landed } from '../dependency.ts';
 import type { HttpSettings, ReplySettings } from '../settings.ts';
-import { changes, pathMatches } from './request.ts';
+import { changes, pathPattern } from './request.ts';
 
 export interface Request {
   method: string;
@@ -20,31 +20,43 @@ export interface Reply {
 /** A message's place in publish order, from 1. */
 export type SeqOf = (id: string) => number | undefined;
 
+type Filter = (request: Request) => boolean;
+
 /** One effect's view of the requests that were applied. */
 interface Account {
   settings: HttpSettings;
+  fits: Filter;
   landed: Landed[];
-  counts: Map<string, number>;
+  lookup?: { path: RegExp; counts: Map<string, number> };
   /** The number of the request that first came with each idempotency key. */
   keys: Map<string, number>;
 }
 
-function fits({ method, path }: { method?: string; path?: string }, request: Request): boolean {
-  return (method === undefined || method === request.method) && pathMatches(path, request.path);
+function filterOf({ method, path }: { method?: string; path?: string }): Filter {
+  const pattern = pathPattern(path);
+  return (request) => (method === undefined || method === request.method) && pattern.test(request.path);
+}
+
+function accountOf(settings: HttpSettings): Account {
+  const account: Account = { settings, fits: filterOf(settings), landed: [], keys: new Map() };
+  if (settings.lookup) account.lookup = { path: pathPattern(settings.lookup), counts: new Map() };
+  return account;
 }
 
 export class Ledger {
   private readonly accounts: Account[];
   /** With how many fitting requests each message has made. */
-  private readonly rules: { reply: ReplySettings; seen: Map<string, number> }[];
+  private readonly rules: { reply: ReplySettings; fits: Filter; seen: Map<string, number> }[];
   private requests = 0;
 
   constructor(
     effects: HttpSettings[],
     private readonly seqOf: SeqOf,
   ) {
-    this.accounts = effects.map((settings) => ({ settings, landed: [], counts: new Map(), keys: new Map() }));
-    this.rules = effects.flatMap(({ replies }) => replies.map((reply) => ({ reply, seen: new Map<string, number>() })));
+    this.accounts = effects.map(accountOf);
+    this.rules = effects.flatMap(({ replies }) =>
+      replies.map((reply) => ({ reply, fits: filterOf(reply), seen: new Map<string, number>() })),
+    );
   }
 
   answer(request: Request): Reply {
@@ -64,8 +76,8 @@ export class Ledger {
   }
 
   private choose(request: Request): ReplySettings | undefined {
-    return this.rules.find(({ reply, seen }) => {
-      if (!fits(reply, request)) return false;
+    return this.rules.find(({ reply, fits, seen }) => {
+      if (!fits(request)) return false;
       const { messages, first } = reply;
       if (messages && !request.ids.some((id) => messages.includes(this.seqOf(id) ?? 0))) return false;
       if (first === undefined) return true;
@@ -76,9 +88,9 @@ export class Ledger {
   }
 
   private lookUp({ path, ids }: Request): Reply | undefined {
-    const account = this.accounts.find(({ settings }) => settings.lookup && pathMatches(settings.lookup, path));
-    if (!account) return undefined;
-    const count = ids.reduce((sum, id) => sum + (account.counts.get(id) ?? 0), 0);
+    const lookup = this.accounts.find(({ lookup }) => lookup?.path.test(path))?.lookup;
+    if (!lookup) return undefined;
+    const count = ids.reduce((sum, id) => sum + (lookup.counts.get(id) ?? 0), 0);
     return { status: count > 0 ? 200 : 404, body: { found: count > 0, count } };
   }
 
@@ -86,8 +98,8 @@ export class Ledger {
   private apply(request: Request): number {
     const fresh = ++this.requests;
     let number = fresh;
-    for (const { settings, landed, counts, keys } of this.accounts) {
-      if (!fits(settings, request)) continue;
+    for (const { settings, fits, landed, lookup, keys } of this.accounts) {
+      if (!fits(request)) continue;
       const value = settings.idempotencyKey && request.headers[settings.idempotencyKey.toLowerCase()];
       const key = value && `${request.method} ${request.path} ${String(value)}`;
       if (key && keys.has(key)) {
@@ -97,7 +109,7 @@ export class Ledger {
       if (key) keys.set(key, fresh);
       for (const id of request.ids) {
         landed.push({ id, count: 1 });
-        counts.set(id, (counts.get(id) ?? 0) + 1);
+        lookup?.counts.set(id, (lookup.counts.get(id) ?? 0) + 1);
       }
     }
     return number;

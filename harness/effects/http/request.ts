@@ -37,11 +37,10 @@ export function pathOf(target: string): string {
 }
 
 /** In `pattern`, `*` and `{id}` stand for any text. A slash at the end makes no difference. */
-export function pathMatches(pattern: string | undefined, path: string): boolean {
-  if (pattern === undefined) return true;
+export function pathPattern(pattern = '*'): RegExp {
   const parts = unescaped(pattern)
     .replace(/\/$/, '')
     .split(/\*|\{id\}/);
   const source = parts.map((part) => part.replace(/[^\w/]/g, '\\$&')).join('.*');
-  return new RegExp(`^${source}/?$`).test(path);
+  return new RegExp(`^${source}/?$`, 's');
 }

@@ -8,6 +8,8 @@ export interface Sql {
   label: string;
   /** One for each statement that is not empty. */
   actions: Action[];
+  /** The prepared statement that a DEALLOCATE names. */
+  deallocates?: string;
 }
 
 const MAX_LABEL = 500;
@@ -53,11 +55,29 @@ function labelOf(statement: Token[]): string {
   );
 }
 
-export function readSql(text: string): Sql {
+function deallocated([statement]: Token[][]): string | undefined {
+  if (statement?.[0]?.text.toLowerCase() !== 'deallocate') return undefined;
+  const { kind, text } = statement.at(-1)!;
+  return kind === 'word' ? text.toLowerCase() : text.slice(1, -1);
+}
+
+function readAnew(text: string): Sql {
   const statements = split(text);
   const label = statements.slice(0, MAX_LABEL).map(labelOf).join('; ');
   return {
     label: label.length > MAX_LABEL ? `${label.slice(0, MAX_LABEL)}…` : label,
     actions: statements.map(actionOf),
+    deallocates: deallocated(statements),
   };
+}
+
+const REMEMBERED = { texts: 500, length: 10_000 };
+const remembered = new Map<string, Sql>();
+
+/** Most clients send the same few texts again for each message. */
+export function readSql(text: string): Sql {
+  if (text.length > REMEMBERED.length) return readAnew(text);
+  if (remembered.size > REMEMBERED.texts) remembered.clear();
+  if (!remembered.has(text)) remembered.set(text, readAnew(text));
+  return remembered.get(text)!;
 }

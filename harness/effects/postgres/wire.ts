@@ -5,12 +5,13 @@ import { Replies } from './replies.ts';
 import { readSql, type Sql } from './sql.ts';
 import { Startup } from './startup.ts';
 
-interface Statement extends Sql {
+interface Statement {
+  sql: Sql;
   ids: string[];
 }
 
 /** A statement or cursor that was made with SQL, not with the protocol's own messages. */
-const UNKNOWN: Statement = { label: 'EXECUTE', actions: ['other'], ids: [] };
+const UNKNOWN: Statement = { sql: { label: 'EXECUTE', actions: ['other'] }, ids: [] };
 const MAX_FRAME = 2 ** 30;
 const MAX_PORTALS = 256;
 const IDLE = 'I'.charCodeAt(0);
@@ -107,25 +108,28 @@ export class PostgresConversation implements Conversation {
   }
 
   private statement(text: string): Statement {
-    return { ...readSql(text), ids: this.findIds(text) };
+    return { sql: readSql(text), ids: this.findIds(text) };
   }
 
   private bind(frame: Buffer): void {
     const { portal, statement: name, values } = readBind(frame);
     const statement = this.prepared.get(name) ?? UNKNOWN;
     const ids = new Set([...statement.ids, ...values.flatMap((value) => this.findIds(value))]);
-    this.portals.set(portal, { ...statement, ids: [...ids] });
+    this.portals.set(portal, { sql: statement.sql, ids: [...ids] });
     // Portals end with their transaction, unannounced, and some clients give each a new name.
     if (this.portals.size > MAX_PORTALS) this.portals.delete([...this.portals.keys()].find((key) => key !== '')!);
   }
 
   private run(statement: Statement, awaitsReady: boolean): Sighting[] {
-    const step = statement.actions.length > 0 ? this.stepOf(statement) : undefined;
-    this.replies.expect({ step, statements: Math.max(1, statement.actions.length), awaitsReady });
+    const { actions, deallocates } = statement.sql;
+    // Before version 17 libpq has no other way to close one, and PDO gives each statement a new name.
+    if (deallocates) this.prepared.delete(deallocates);
+    const step = actions.length > 0 ? this.stepOf(statement) : undefined;
+    this.replies.expect({ step, statements: Math.max(1, actions.length), awaitsReady });
     return step ? [{ saw: 'step', step }] : [];
   }
 
-  private stepOf({ label, actions, ids }: Statement): Step {
+  private stepOf({ sql: { label, actions }, ids }: Statement): Step {
     const before = this.transaction;
     let transaction = before;
     let uncommitted = false;

@@ -1,6 +1,7 @@
 // Follows one SMTP connection. A step is a mail, on the dot that ends its data.
 import type { Conversation, Direction, FindIds, Refusal, Sighting, Step } from '../../wire/protocol.ts';
 import { TLS_HANDSHAKE } from '../../wire/tls.ts';
+import { legible } from './legible.ts';
 
 export const MAX_MAIL_BYTES = 64 * 1024 * 1024;
 
@@ -12,36 +13,27 @@ const INSISTS_ON_TLS: Sighting = {
   reason: 'its mail client insists on TLS, which hides its steps. Let it send in plain text',
 };
 
-/** Whole lines up to the closing dot, which is a frame of its own. */
-function dataLength(bytes: Buffer): number | undefined {
-  if (bytes.subarray(0, DOT.length).equals(DOT)) return DOT.length;
+/** Whole lines up to the closing dot, which is a frame of its own. Only a long line is cut, and never within its CRLF. */
+function dataLength(bytes: Buffer, atLineStart: boolean): number | undefined {
+  if (atLineStart && bytes.subarray(0, DOT.length).equals(DOT)) return DOT.length;
   const beforeDot = bytes.indexOf('\r\n.\r\n');
   const lineEnd = beforeDot >= 0 ? beforeDot : bytes.lastIndexOf('\r\n');
-  return lineEnd < 0 ? undefined : lineEnd + 2;
-}
-
-/**
- * A rough decoding of quoted-printable and base64, enough to tell whose step it is. The effect itself is counted by a
- * MIME parser, which cannot answer while a frame waits.
- */
-function legible(mail: string): string {
-  const paragraphs = mail.split(/\r\n(?:\r\n|--)/).filter((paragraph) => !/[^\w+/=\r\n]/.test(paragraph));
-  const words = mail.match(/(?<=\?B\?)[\w+/=]+/gi) ?? [];
-  const decode = (text: string): string => Buffer.from(text, 'base64').toString('latin1');
-  return [mail.replaceAll('=\r\n', ''), words.map(decode).join(''), ...paragraphs.map(decode)].join(' ');
+  if (lineEnd >= 0) return lineEnd + 2;
+  return bytes.length > MAX_LINE_BYTES ? bytes.length - 1 : undefined;
 }
 
 export class SmtpConversation implements Conversation {
   private state: 'commands' | 'data' | 'encrypted' = 'commands';
   /** The recipients and the data so far. */
   private mail = '';
+  private atLineStart = true;
   private waiting: Step | undefined;
 
   constructor(private readonly findIds: FindIds) {}
 
   frameLength(direction: Direction, bytes: Buffer): number | undefined {
     if (this.state === 'encrypted') throw new Error('the SMTP connection is encrypted');
-    if (direction === 'up' && this.state === 'data') return dataLength(bytes);
+    if (direction === 'up' && this.state === 'data') return dataLength(bytes, this.atLineStart);
     if (direction === 'up' && bytes[0] === TLS_HANDSHAKE) return 1;
     const end = bytes.subarray(0, MAX_LINE_BYTES).indexOf('\n');
     if (end < 0 && bytes.length >= MAX_LINE_BYTES) throw new Error('this is no SMTP: a line has no end');
@@ -52,7 +44,8 @@ export class SmtpConversation implements Conversation {
     const text = frame.toString('latin1');
     if (direction === 'down') return this.reply(text);
     if (this.state === 'commands') return this.command(text);
-    if (frame.equals(DOT)) return this.sent();
+    if (this.atLineStart && frame.equals(DOT)) return this.sent();
+    this.atLineStart = text.endsWith('\r\n');
     this.keep(text);
     return [];
   }
