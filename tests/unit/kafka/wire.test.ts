@@ -117,9 +117,9 @@ test('the recordings have flexible versions and topic ids', () => {
 });
 
 describe('commits', () => {
-  function consumerOfThree() {
+  function consumerOf(count) {
     const { ledger, converse } = startTrial();
-    for (const seq of [1, 2, 3]) ledger.place('payments', 0, seq - 1, id(seq));
+    for (let seq = 1; seq <= count; seq++) ledger.place('payments', 0, seq - 1, id(seq));
     const conversation = converse();
     return (offset, errorCode) => {
       const topics = [{ topic: 'payments', partitions: [{ partition: 0, offset, errorCode }] }];
@@ -133,14 +133,21 @@ describe('commits', () => {
   }
 
   test('one that was refused or never answered covers nothing for the next', () => {
-    const commit = consumerOfThree();
+    const commit = consumerOf(3);
     expect(commit(1, ErrorCode.ILLEGAL_GENERATION)).toEqual(['id-001', 'ILLEGAL_GENERATION']);
     expect(commit(2)).toEqual(['id-001,id-002']);
     expect(commit(3)).toEqual(['id-001,id-002,id-003']);
   });
 
+  test('a client that is far ahead of its answers has each record acked, but not again with each commit', () => {
+    const commit = consumerOf(900);
+    const acked = Array.from({ length: 900 }, (_, index) => commit(index + 1)[0].split(',')).flat();
+    expect(new Set(acked).size).toBe(900);
+    expect(acked.length).toBeLessThan(2 * 900);
+  });
+
   test('one that goes backwards is no ack, and what lies behind it is acked anew', () => {
-    const commit = consumerOfThree();
+    const commit = consumerOf(3);
     commit(3, ErrorCode.NONE);
     expect(commit(1, ErrorCode.NONE)).toEqual([]);
     expect(commit(2)).toEqual(['id-002']);

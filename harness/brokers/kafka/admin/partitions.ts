@@ -1,7 +1,7 @@
 // Reads partitions straight from their leaders. Each function is one attempt.
 import { ErrorCode, isOneOf } from '../protocol/errors.ts';
 import { Fetch, ListOffsets, READ_COMMITTED } from '../protocol/log-apis.ts';
-import { fetchedRecords, type KafkaRecord } from '../protocol/records.ts';
+import { visitFetched, type KafkaRecord } from '../protocol/records.ts';
 import { check, type Cluster } from './cluster.ts';
 
 export interface Partition {
@@ -48,18 +48,19 @@ export async function readCommitted<T>(
   offset: number,
   keep: (record: KafkaRecord) => T[],
 ): Promise<T[]> {
-  const kept = [];
+  const kept: T[] = [];
   let fetchOffset = Math.max(offset, await logOffset(cluster, of, 'start'));
   for (let end = await logOffset(cluster, of, 'end'); fetchOffset < end;) {
     const partitions = [{ partition: of.partition, fetchOffset, partitionMaxBytes: FETCH_BYTES }];
     const topics = [{ topic: of.topic, partitions }];
     const request = { replicaId: CLIENT, maxBytes: FETCH_BYTES, isolationLevel: READ_COMMITTED, topics };
     const fetched = onlyPartition(await cluster.send(of.leaderId, Fetch, 4, request));
-    const { records, next } = fetchedRecords(fetched, fetchOffset);
-    kept.push(records.flatMap(keep));
+    const next = visitFetched(fetched, fetchOffset, (record) => {
+      for (const item of keep(record)) kept.push(item);
+    });
     end = Math.min(end, fetched.lastStableOffset);
     if (next === fetchOffset && next < end) throw new Error(`nothing could be read at offset ${next}`);
     fetchOffset = next;
   }
-  return kept.flat();
+  return kept;
 }

@@ -14,14 +14,15 @@ export class Reader {
 
   int(size: 1 | 2 | 4 | 8): number {
     const start = this.skip(size);
-    return size === 8 ? Number(this.buffer.readBigInt64BE(start)) : this.buffer.readIntBE(start, size);
+    if (size < 8) return this.buffer.readIntBE(start, size);
+    return this.buffer.readInt32BE(start) * 2 ** 32 + this.buffer.readUInt32BE(start + 4);
   }
 
   unsignedVarint(): number {
     let value = 0;
-    for (let shift = 0; shift < 70; shift += 7) {
+    for (let weight = 1; weight < 2 ** 70; weight *= 0x80) {
       const byte = this.buffer.readUInt8(this.skip(1));
-      value += (byte & 0x7f) * 2 ** shift;
+      value += (byte & 0x7f) * weight;
       if (byte < 0x80) return value;
     }
     throw new RangeError('a varint of more than 10 bytes');

@@ -16,7 +16,7 @@ interface Batch {
   transactional: boolean;
   /** It holds the marker that ends a transaction, and nothing for the application. */
   control: boolean;
-  records(): KafkaRecord[];
+  records(): Iterable<KafkaRecord>;
 }
 
 /** The base offset and the length. */
@@ -55,11 +55,9 @@ function readBatch(reader: Reader, baseOffset: number): Batch {
     producerId,
     transactional: (attributes & TRANSACTIONAL_BIT) !== 0,
     control: (attributes & CONTROL_BIT) !== 0,
-    records() {
+    *records() {
       const plain = new Reader(decompress(attributes & COMPRESSION_BITS, packed));
-      const records = [];
-      while (records.length < count) records.push(readRecord(plain, baseOffset));
-      return records;
+      for (let left = count; left > 0; left--) yield readRecord(plain, baseOffset);
     },
   };
 }
@@ -75,8 +73,9 @@ function* wholeBatches(bytes: Buffer): Generator<Batch> {
   }
 }
 
-export const producedRecords = (bytes: Buffer): KafkaRecord[] =>
-  [...wholeBatches(bytes)].flatMap((batch) => batch.records());
+export function* producedRecords(bytes: Buffer): Generator<KafkaRecord> {
+  for (const batch of wholeBatches(bytes)) yield* batch.records();
+}
 
 export interface FetchedPartition {
   records: Buffer;
@@ -84,19 +83,23 @@ export interface FetchedPartition {
   abortedTransactions: { producerId: number; firstOffset: number }[];
 }
 
-/** What a client hands to its application of a fetch from `offset`, and where it fetches next. */
-export function fetchedRecords(fetched: FetchedPartition, offset: number): { records: KafkaRecord[]; next: number } {
+/**
+ * Visits what a client hands to its application of a fetch from `offset`, and gives the offset that it fetches next.
+ * One batch is unpacked at a time, since a fetch can hold a thousand times its size.
+ */
+export function visitFetched(fetched: FetchedPartition, offset: number, visit: (record: KafkaRecord) => void): number {
   let aborted = fetched.abortedTransactions;
   let next = offset;
-  const records = [];
   for (const batch of wholeBatches(fetched.records)) {
     const holdsBatch = ({ producerId, firstOffset }: (typeof aborted)[number]): boolean =>
       producerId === batch.producerId && firstOffset <= batch.lastOffset;
     if (batch.control) aborted = aborted.filter((transaction) => !holdsBatch(transaction));
-    else if (!(batch.transactional && aborted.some(holdsBatch))) records.push(batch.records());
+    else if (!(batch.transactional && aborted.some(holdsBatch))) {
+      for (const record of batch.records()) if (record.offset >= offset) visit(record);
+    }
     next = Math.max(next, batch.lastOffset + 1);
   }
-  return { records: records.flat().filter((record) => record.offset >= offset), next };
+  return next;
 }
 
 /** The messages that a record carries: those in its value, or else in a header, or else in its key. */

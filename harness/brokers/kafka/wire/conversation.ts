@@ -37,7 +37,8 @@ export class KafkaConversation implements Conversation {
   private toldSubscribed = false;
 
   constructor(by: string, ledger: Ledger, roster: Roster) {
-    this.link = { by, ledger, roster, positions: new Map(), open: true };
+    const committing = { underWay: 0, offsets: new Map<string, number>() };
+    this.link = { by, ledger, roster, positions: new Map(), committing, open: true };
   }
 
   frameLength(direction: Direction, bytes: Buffer): number | undefined {

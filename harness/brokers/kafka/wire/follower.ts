@@ -17,6 +17,8 @@ export interface Link {
   readonly roster: Roster;
   /** Where it fetches, by `partitionKey`. Within a fetch session a request names only what has changed. */
   readonly positions: Map<string, Position>;
+  /** How many of its offset commits have no answer yet, and the last offset that it sent, by `commitKey`. */
+  readonly committing: { underWay: number; offsets: Map<string, number> };
   open: boolean;
 }
 

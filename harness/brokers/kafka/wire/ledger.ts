@@ -16,7 +16,8 @@ export interface Transaction {
 /** No topic name has a slash. */
 export const partitionKey = (topic: string, partition: number): string => `${topic}/${partition}`;
 
-const commitKey = ({ topic, partition, groupId }: Commit): string => `${partitionKey(topic, partition)}/${groupId}`;
+export const commitKey = ({ topic, partition, groupId }: Commit): string =>
+  `${partitionKey(topic, partition)}/${groupId}`;
 
 export class Ledger {
   /** The topics that were written to through a tap, and those of them that were written in a transaction. */
@@ -31,7 +32,8 @@ export class Ledger {
 
   private readonly topicNames = new Map<string, string>();
   private readonly readers = new Map<string, Set<string>>();
-  private readonly idsByOffset = new Map<string, (string | undefined)[]>();
+  /** By topic, partition and offset. */
+  private readonly idsByOffset = new Map<string, (string | undefined)[][]>();
   private readonly applied = new Map<string, number>();
   private readonly transactions = new Map<string, Transaction>();
 
@@ -63,17 +65,16 @@ export class Ledger {
 
   /** The last sighting wins: a new leader reuses the offsets of records that were lost with the old one. */
   place(topic: string, partition: number, offset: number, id: string | undefined): void {
-    const key = partitionKey(topic, partition);
-    const ids = this.idsByOffset.get(key) ?? [];
-    this.idsByOffset.set(key, ids);
-    ids[offset] = id;
+    if (!this.idsByOffset.has(topic)) this.idsByOffset.set(topic, []);
+    (this.idsByOffset.get(topic)![partition] ??= [])[offset] = id;
   }
 
-  /** The messages between each group's committed offset and the new one. */
-  coveredBy(commits: Commit[]): string[] {
+  /** The messages between each group's committed offset (or the one `assumed`, by `commitKey`) and the new one. */
+  coveredBy(commits: Commit[], assumed?: Map<string, number>): string[] {
     const covered = commits.flatMap((commit) => {
-      const ids = this.idsByOffset.get(partitionKey(commit.topic, commit.partition)) ?? [];
-      return ids.slice(this.applied.get(commitKey(commit)) ?? 0, Math.max(0, commit.offset));
+      const ids = this.idsByOffset.get(commit.topic)?.[commit.partition] ?? [];
+      const key = commitKey(commit);
+      return ids.slice(assumed?.get(key) ?? this.applied.get(key) ?? 0, Math.max(0, commit.offset));
     });
     return [...new Set(covered.filter((id) => id !== undefined))];
   }

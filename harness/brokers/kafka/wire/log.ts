@@ -1,7 +1,7 @@
 // Publishes and deliveries.
 import type { Sighting, Step } from '../../../wire/protocol.ts';
 import { Fetch, Metadata, Produce } from '../protocol/log-apis.ts';
-import { fetchedRecords, idsIn, producedRecords, type FetchedPartition } from '../protocol/records.ts';
+import { idsIn, producedRecords, visitFetched, type FetchedPartition } from '../protocol/records.ts';
 import { follower, reply, type Link, type Position } from './follower.ts';
 import { partitionKey } from './ledger.ts';
 
@@ -21,7 +21,7 @@ const produce = follower(Produce, ({ transactionalId, acks, topics }, { by, ledg
     if (transactionalId) ledger.transactional.add(topic);
     for (const { partition, records } of partitions) {
       const facts = { partition, acks: acks < 0 ? 'all' : acks, ...(transactionalId && { transactionalId }) };
-      const publishes = producedRecords(records).map((record): Step => {
+      const publishes = Array.from(producedRecords(records), (record): Step => {
         return { kind: 'publish', label: topic, ids: idsIn(record, ledger.findIds), answered, facts, ...within };
       });
       steps.set(partitionKey(topic, partition), publishes);
@@ -45,13 +45,15 @@ const produce = follower(Produce, ({ transactionalId, acks, topics }, { by, ledg
 });
 
 function deliveries(fetched: FetchedPartition, { topic, partition, offset }: Position, { ledger }: Link): Sighting[] {
-  return fetchedRecords(fetched, offset).records.flatMap((record): Sighting[] => {
+  const sightings: Sighting[] = [];
+  visitFetched(fetched, offset, (record) => {
     const [id] = idsIn(record, ledger.findIds);
     ledger.place(topic, partition, record.offset, id);
-    if (id === undefined) return [];
+    if (id === undefined) return;
     const facts = { partition, offset: record.offset };
-    return [{ saw: 'step', step: { kind: 'deliver', label: topic, ids: [id], answered: false, facts } }];
+    sightings.push({ saw: 'step', step: { kind: 'deliver', label: topic, ids: [id], answered: false, facts } });
   });
+  return sightings;
 }
 
 const fetch = follower(Fetch, ({ topics }, link) => {
