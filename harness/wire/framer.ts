@@ -3,6 +3,9 @@ import type { Conversation, Direction } from './protocol.ts';
 /** Above every broker's default limit for a message. It bounds what an absurd length can make the tap keep. */
 export const MAX_FRAME_BYTES = 128 * 1024 * 1024;
 
+/** From this size on, a frame whose length is still unknown is given room to double. */
+const LONG_BYTES = 1024 * 1024;
+
 const EMPTY: Buffer = Buffer.alloc(0);
 
 /**
@@ -11,6 +14,8 @@ const EMPTY: Buffer = Buffer.alloc(0);
  */
 export class Framer {
   private head = EMPTY;
+  /** Free memory that follows `head`. */
+  private room = EMPTY;
   private tail: Buffer[] = [];
   private size = 0;
   private wanted = 1;
@@ -47,7 +52,17 @@ export class Framer {
   private join(): void {
     const [first] = this.tail;
     if (!first) return;
-    this.head = first.length === this.size ? first : Buffer.concat([this.head, ...this.tail]);
+    const { head, size } = this;
+    if (size - head.length <= this.room.length) {
+      for (const chunk of this.tail) this.room = this.room.subarray(chunk.copy(this.room));
+      this.head = Buffer.from(head.buffer, head.byteOffset, size);
+    } else if (head.length >= LONG_BYTES) {
+      const grown = Buffer.concat([head, ...this.tail], size + head.length);
+      [this.head, this.room] = [grown.subarray(0, size), grown.subarray(size)];
+    } else {
+      this.head = first.length === size ? first : Buffer.concat([head, ...this.tail]);
+      this.room = EMPTY;
+    }
     this.tail = [];
   }
 

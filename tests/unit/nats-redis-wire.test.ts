@@ -133,6 +133,19 @@ describe('Redis', () => {
     expect(conversation.frameLength('down', reply.fill('?', 0, 150))).toBe(reply.length);
   });
 
+  test('a long reply of small values arrives whole, and is not copied for each piece', () => {
+    const conversation = redis();
+    const [copies, frames] = [new Set(), []];
+    const watched = {
+      frameLength: (direction, bytes) => (copies.add(bytes.buffer), conversation.frameLength(direction, bytes)),
+      read: (_direction, frame) => (frames.push(frame), []),
+    };
+    const long = `*250000\r\n${entry(1).repeat(250_000)}`;
+    replay(watched, [down(`+OK\r\n${long}+ONE\r\n`), down('+TWO\r\n')], [65_536]);
+    expect(frames.map(String).join('|') === `+OK\r\n|${long}|+ONE\r\n|+TWO\r\n`).toBe(true);
+    expect(copies.size).toBeLessThan(30);
+  });
+
   test('an EXEC that a watched key aborts fails its steps', () => {
     const sightings = replay(redis(), [up('MULTI\r\nLREM busy 1 id-1\r\nEXEC\r\n'), down('+OK\r\n+QUEUED\r\n*-1\r\n')]);
     expect(story(sightings)).toEqual(['step ack id-1', 'reply ack id-1 a watched key has changed']);
