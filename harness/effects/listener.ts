@@ -3,12 +3,6 @@ import { EventEmitter, once } from 'node:events';
 import type { AddressInfo, Server, Socket } from 'node:net';
 import type { Address } from '../runtime/service.ts';
 
-/** What to listen on, and Toxiproxy's name for that. */
-export interface HostAccess {
-  bindHost: string;
-  host: string;
-}
-
 export interface Listener {
   upstream: Address;
   drained(): Promise<void>;
@@ -17,7 +11,8 @@ export interface Listener {
 
 const DRAIN_MS = 15_000;
 
-export async function listen(server: Server, access: HostAccess, name: string): Promise<Listener> {
+/** On loopback, which Toxiproxy calls `host`. */
+export async function listen(server: Server, host: string, name: string): Promise<Listener> {
   const sockets = new Set<Socket>();
   const events = new EventEmitter();
   server.on('connection', (socket) => {
@@ -27,10 +22,10 @@ export async function listen(server: Server, access: HostAccess, name: string): 
       if (sockets.size === 0) events.emit('empty');
     });
   });
-  await once(server.listen(0, access.bindHost), 'listening');
+  await once(server.listen(0, '127.0.0.1'), 'listening');
 
   return {
-    upstream: { host: access.host, port: (server.address() as AddressInfo).port },
+    upstream: { host, port: (server.address() as AddressInfo).port },
     async drained() {
       if (sockets.size === 0) return;
       await once(events, 'empty', { signal: AbortSignal.timeout(DRAIN_MS) }).catch(() => {

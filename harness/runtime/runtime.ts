@@ -37,8 +37,8 @@ export interface Runtime {
   readonly kind: RuntimeKind;
   /** Installs or pulls what is missing, starts all side by side, and waits until each is ready. */
   start(services: Service[]): Promise<ServiceGroup>;
-  /** For a server inside the harness that a running service must reach: what to listen on, and its name for them. */
-  hostAccess(): Promise<{ bindHost: string; host: string }>;
+  /** What a service that `reachesHarness` calls this machine's loopback. */
+  harnessHost(): Promise<string>;
   /** Why this machine cannot do it, or undefined if it can. */
   lacks(ability: Ability): Promise<string | undefined>;
   /** Disposes of every group that is left. */

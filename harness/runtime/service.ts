@@ -77,6 +77,8 @@ export interface Service {
   quitSignal?: NodeJS.Signals;
   /** Keeps the data folder on a disk whose power can be cut. Needs the `power-loss` ability. */
   losesPower?: boolean;
+  /** It connects to the harness's loopback, by `Runtime.harnessHost`. Of its group it reaches only the published ports. */
+  reachesHarness?: boolean;
   /** In bytes. Needs the `memory-limit` ability. */
   memoryLimit?: number;
 }

@@ -40,11 +40,11 @@ export class Landing {
     if (used.includes('http')) {
       const { startHttp } = await import('../effects/http/service.ts');
       const settings = scenario.effects.flatMap(({ http }) => http ?? []);
-      this.http = await startHttp(settings, ids.find, await runtime.hostAccess(), (id) => ledger.entries.get(id)?.seq);
+      this.http = await startHttp(settings, ids.find, await runtime.harnessHost(), (id) => ledger.entries.get(id)?.seq);
     }
     if (used.includes('smtp')) {
       const { startSmtp } = await import('../effects/smtp/service.ts');
-      this.smtp = await startSmtp(ids.find, await runtime.hostAccess());
+      this.smtp = await startSmtp(ids.find, await runtime.harnessHost());
     }
     const template = server && this.templates.get(server);
     this.postgres = await server?.create(ids.find, template);

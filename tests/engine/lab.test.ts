@@ -62,6 +62,8 @@ test("a run uses the lab's servers, faults and all, and leaves them running with
 
   const said = await attach({
     brokers: ['rabbitmq', 'jetstream', 'kafka', 'redis-stream'],
+    consumer: { command: 'node worker.js --handler charge --key business', env: { HTTP_URL: '${http.url}' } },
+    effects: [{ name: 'charge', http: { idempotencyKey: 'Idempotency-Key' } }],
     faults: [
       { before: 'ack', message: 1, do: 'kill' },
       { before: 'db.commit', message: 2, do: 'cut', link: 'postgres', for: '100ms' },

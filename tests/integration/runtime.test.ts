@@ -49,7 +49,10 @@ async function addRoute(toxiproxy: RunningService, route: string, upstream: Addr
 }
 
 test('services reach each other and the harness, and keep their data and ports over restarts', async () => {
-  const [server, toxiproxy] = await start(redis('store', 'save 3600 1'), toxiproxyService(2));
+  const [server, toxiproxy] = await start(redis('store', 'save 3600 1'), {
+    ...toxiproxyService(2),
+    reachesHarness: true,
+  });
   const proxied = await addRoute(toxiproxy, 'route0', toxiproxy.place.addressOf('store', 'client'));
 
   await ask(proxied, 'set', 'key', 'saved on the way down');
@@ -63,8 +66,8 @@ test('services reach each other and the harness, and keep their data and ports o
   expect(await ask(proxied, 'get', 'key')).toBe('saved on the way down');
   expect(server.died).toBeUndefined();
 
-  const { bindHost, host } = await runtime.hostAccess();
-  const own = createServer((socket) => socket.end('from the harness')).listen(0, bindHost);
+  const host = await runtime.harnessHost();
+  const own = createServer((socket) => socket.end('from the harness')).listen(0, '127.0.0.1');
   await once(own, 'listening');
   const route = await addRoute(toxiproxy, 'route1', { host, port: (own.address() as AddressInfo).port });
   expect((await connect(route).toArray()).join('')).toBe('from the harness');

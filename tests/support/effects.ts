@@ -7,7 +7,7 @@ import { Framer } from '../../harness/wire/framer.ts';
 
 export const [A, B, UUID, NUMBER] = ['msgaaaa01', 'msgbbbb02', '0b0e5c1a-7d3f-4a21-9c55-3e2f6a8b9d01', '1234567890'];
 
-export const LOOPBACK = { bindHost: '127.0.0.1', host: '127.0.0.1' };
+export const LOOPBACK = '127.0.0.1';
 
 export function findIds(bytes) {
   return [...new Set(bytes.toString().match(new RegExp(`\\b(${[A, B, UUID, NUMBER].join('|')})\\b`, 'g')))];

@@ -2,7 +2,7 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { FindIds } from '../../wire/protocol.ts';
 import type { Dependency, Landed } from '../dependency.ts';
-import { listen, type HostAccess } from '../listener.ts';
+import { listen } from '../listener.ts';
 import type { HttpSettings } from '../settings.ts';
 import { Ledger, type Reply, type SeqOf } from './ledger.ts';
 import { idsOfRequest, MAX_BODY_BYTES, pathOf } from './request.ts';
@@ -27,7 +27,7 @@ function send(response: ServerResponse, { status, headers = {}, body }: Reply): 
 export async function startHttp(
   effects: HttpSettings[],
   findIds: FindIds,
-  access: HostAccess,
+  harnessHost: string,
   seqOf: SeqOf,
 ): Promise<HttpService> {
   const ledger = new Ledger(effects, seqOf);
@@ -51,7 +51,7 @@ export async function startHttp(
   // No time limits: a request may be held for as long as a fault lasts, and closing an idle connection is a fault too.
   const server = createServer({ requestTimeout: 0, headersTimeout: 0, keepAliveTimeout: 0, noDelay: true }, serve);
   return {
-    ...(await listen(server, access, 'the HTTP service')),
+    ...(await listen(server, harnessHost, 'the HTTP service')),
     url: (tap) => `http://${tap.host}:${tap.port}`,
     converse: () => new HttpConversation(findIds),
     read: (settings) => ledger.landed(settings),

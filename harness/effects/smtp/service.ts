@@ -3,7 +3,7 @@ import PostalMime from 'postal-mime';
 import { SMTPServer } from 'smtp-server';
 import type { FindIds } from '../../wire/protocol.ts';
 import type { Dependency, Landed } from '../dependency.ts';
-import { listen, type HostAccess } from '../listener.ts';
+import { listen } from '../listener.ts';
 import type { EmailSettings } from '../settings.ts';
 import { MAX_MAIL_BYTES, SmtpConversation } from './wire.ts';
 
@@ -31,7 +31,7 @@ function fits({ to = '', subject = '' }: EmailSettings, mail: Mail): boolean {
   return mail.subject.includes(subject) && mail.to.some((address) => address.toLowerCase().includes(to.toLowerCase()));
 }
 
-export async function startSmtp(findIds: FindIds, access: HostAccess): Promise<SmtpService> {
+export async function startSmtp(findIds: FindIds, harnessHost: string): Promise<SmtpService> {
   const mails: Mail[] = [];
   let reading: Promise<unknown> = Promise.resolve();
 
@@ -60,7 +60,7 @@ export async function startSmtp(findIds: FindIds, access: HostAccess): Promise<S
   // Clients that are killed in the middle of a mail are what this server is for.
   smtp.on('error', () => {});
 
-  const listener = await listen(smtp.server, access, 'the mail server');
+  const listener = await listen(smtp.server, harnessHost, 'the mail server');
   return {
     ...listener,
     url: (tap) => `smtp://ackproof:ackproof@${tap.host}:${tap.port}`,

@@ -1,6 +1,8 @@
 // One run's use of a Docker engine: its images, its private network, and the label on all that it makes.
 import { randomBytes } from 'node:crypto';
-import { createServer } from 'node:net';
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { isIPv6 } from 'node:net';
 import { getContainerRuntimeClient, ImageName, type ContainerRuntimeClient } from 'testcontainers';
 import { removeAtExit } from '../leftovers.ts';
 import { removeLabelled } from './labelled.js';
@@ -14,10 +16,8 @@ export interface PrivateNetwork {
   gateway: string | undefined;
 }
 
-/** Where the harness listens for containers in that network, and what they call it. */
-export function hostAccessFrom({ gateway }: PrivateNetwork): { bindHost: string; host: string } {
-  return { bindHost: gateway ?? '127.0.0.1', host: gateway ?? 'host.docker.internal' };
-}
+/** What the containers of an engine in a VM call this machine's loopback. */
+export const HOST_FROM_VM = 'host.docker.internal';
 
 const OWNER_LABEL = 'ackproof.run';
 
@@ -73,6 +73,11 @@ export class Engine {
     return (this.privateNetwork ??= this.makeNetwork());
   }
 
+  /** Whether the engine's own network is this machine's: not so in a VM, nor if it is rootless. */
+  async sharesOurNetwork(): Promise<boolean> {
+    return (await this.network()).gateway !== undefined;
+  }
+
   /** With `internal`, there is no route from it to anywhere but this machine. */
   async makeNetwork({ internal = false } = {}): Promise<PrivateNetwork> {
     const name = this.uniqueName('network');
@@ -101,9 +106,13 @@ export class Engine {
   }
 }
 
+/** Only an address of this machine can be bound. By UDP, so that nothing listens there even for a moment. */
 function isOwnAddress(host: string): Promise<boolean> {
-  return new Promise((resolve) => {
-    const server = createServer().on('error', () => resolve(false));
-    server.listen({ host, port: 0 }, () => server.close(() => resolve(true)));
-  });
+  const socket = createSocket(isIPv6(host) ? 'udp6' : 'udp4').bind(0, host);
+  return once(socket, 'listening')
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => socket.close());
 }

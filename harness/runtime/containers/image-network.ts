@@ -12,7 +12,7 @@ import { reservePorts } from '../ports.ts';
 import { toxiproxyProgram } from '../toxiproxy-program.ts';
 import { Box } from './box.ts';
 import { processesOf, startContainerTree, type Visible } from './container-tree.ts';
-import { Engine, hostAccessFrom, type PrivateNetwork } from './engine.ts';
+import { Engine, HOST_FROM_VM, type PrivateNetwork } from './engine.ts';
 import { imageOf } from './layout.ts';
 
 const RELAY_READY_MS = 60_000;
@@ -91,15 +91,14 @@ async function untilItAnswers(api: Toxiproxy): Promise<void> {
   }
 }
 
-function listenerThrough(api: Toxiproxy, network: PrivateNetwork): Relay['listen'] {
-  const { bindHost, host } = hostAccessFrom(network);
+function listenerThrough(api: Toxiproxy, { gateway }: PrivateNetwork): Relay['listen'] {
   const proxies = new Map<Server, Proxy>();
   const inTurn = pLimit(1);
   const listen = async (port: number): Promise<Server> => {
     for (const [server, proxy] of proxies) if (!server.listening && proxies.delete(server)) await proxy.remove();
-    const server = createServer().listen(0, bindHost);
+    const server = createServer().listen(0, gateway ?? '127.0.0.1');
     await once(server, 'listening');
-    const upstream = `${host}:${(server.address() as AddressInfo).port}`;
+    const upstream = `${gateway ?? HOST_FROM_VM}:${(server.address() as AddressInfo).port}`;
     try {
       proxies.set(server, await api.createProxy({ name: `tap${port}`, listen: `127.0.0.1:${port}`, upstream }));
     } catch (error) {

@@ -1,5 +1,6 @@
 // Borrows services from the standing lab in compose/. They can be stopped and paused like any other, and are left running.
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Cleanup } from '../cleanup.ts';
 import { Groups } from '../groups.ts';
 import { listenIfFree } from '../ports.ts';
 import type { ServiceGroup } from '../runtime.ts';
@@ -7,7 +8,9 @@ import type { Place, Service } from '../service.ts';
 import type { Host, Launch } from '../supervised.ts';
 import { execIn, followOutput, launchOf, relaunch, type ContainerLaunch } from './box.ts';
 import { Engine, type Container } from './engine.ts';
+import { imageOf } from './layout.ts';
 import { fingerprintOf, LAB_LABELS, labPorts, placeInLab } from './recognise.ts';
+import { setUpBesideHarness } from './set-up.ts';
 
 type Listed = Awaited<ReturnType<Engine['docker']['listContainers']>>[number];
 
@@ -47,11 +50,14 @@ export class StandingLab {
     return new Groups((_, shared) => {
       shared.defer(() => new Promise((closed) => lock.close(closed)));
       return Promise.resolve(async (service, own) => {
+        const place = placeInLab(service, ports);
+        const standIn = service.reachesHarness && (await standInFor(service, place, own));
+        if (standIn) return standIn;
         const container = containers.get(service)!;
         // Also before, since a run that was killed may have left it down.
         await revive(container);
         own.defer(() => revive(container));
-        return this.hostOf(container, placeInLab(service, ports));
+        return this.hostOf(container, place);
       });
     }).start(services);
   }
@@ -69,6 +75,15 @@ export class StandingLab {
       },
     };
   }
+}
+
+/** The lab's containers reach this machine's loopback only from a VM. Elsewhere the run starts one that does. */
+async function standInFor(service: Service, place: Place, own: Cleanup): Promise<Host | undefined> {
+  const engine = await Engine.connect();
+  own.defer(() => engine.dispose());
+  if (!(await engine.sharesOurNetwork())) return undefined;
+  await engine.ensureImage(imageOf(service.program));
+  return setUpBesideHarness(engine, service, place, own);
 }
 
 function isRunningHolder({ Labels, State }: Listed): boolean {

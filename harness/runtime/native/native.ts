@@ -40,7 +40,7 @@ export function nativeRuntime({ onProgress }: RuntimeOptions): Runtime {
   return {
     kind: 'native',
     start: (services) => groups.start(services),
-    hostAccess: () => Promise.resolve({ bindHost: LOOPBACK, host: LOOPBACK }),
+    harnessHost: () => Promise.resolve(LOOPBACK),
     lacks: (ability) => (ability === 'power-loss' ? (noDisk ??= lacksDisk()) : Promise.resolve(NO_MEMORY_LIMIT)),
     dispose: () => groups.dispose(),
   };

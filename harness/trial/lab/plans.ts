@@ -17,5 +17,9 @@ export function defaultBrokerPlans(): Promise<SitePlan[]> {
 }
 
 export function dependencyPlan(withPostgres: boolean): SitePlan {
-  return { lanes: DEPENDENCIES.length + 1, services: () => (withPostgres ? [postgresService] : []) };
+  return {
+    lanes: DEPENDENCIES.length + 1,
+    reachesHarness: true,
+    services: () => (withPostgres ? [postgresService] : []),
+  };
 }

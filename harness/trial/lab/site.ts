@@ -9,6 +9,8 @@ import { pingToxiproxy, Route } from '../../wire/toxiproxy.ts';
 export interface SitePlan {
   /** How many servers a slot leads to. */
   lanes: number;
+  /** Some lanes lead to servers inside the harness. */
+  reachesHarness?: boolean;
   /** Given the port of each slot's tap for each lane. */
   services(taps: number[][]): Service[];
 }
@@ -25,7 +27,8 @@ export function layOut(plan: SitePlan, tapPorts: number[]): { taps: number[][]; 
   const taps = Array.from({ length: tapPorts.length / plan.lanes }, (_, slot) =>
     tapPorts.slice(slot * plan.lanes, (slot + 1) * plan.lanes),
   );
-  return { taps, services: [toxiproxyService(tapPorts.length), ...plan.services(taps)] };
+  const toxiproxy = { ...toxiproxyService(tapPorts.length), reachesHarness: plan.reachesHarness };
+  return { taps, services: [toxiproxy, ...plan.services(taps)] };
 }
 
 /** Warm servers behind a Toxiproxy of their own. A client reaches them through a slot, which a trial leases. */
