@@ -63,7 +63,16 @@ test("a run uses the lab's servers, faults and all, and leaves them running with
   const said = await attach({
     brokers: ['rabbitmq', 'jetstream', 'kafka', 'redis-stream'],
     consumer: { command: 'node worker.js --handler charge --key business', env: { HTTP_URL: '${http.url}' } },
-    effects: [{ name: 'charge', http: { idempotencyKey: 'Idempotency-Key' } }],
+    effects: [
+      { name: 'charge', http: { idempotencyKey: 'Idempotency-Key' } },
+      {
+        name: 'points',
+        postgres: {
+          setup: 'create table grants (payment_id text, points int); create table inbox (id text primary key)',
+          query: 'select payment_id as id from grants',
+        },
+      },
+    ],
     faults: [
       { before: 'ack', message: 1, do: 'kill' },
       { before: 'db.commit', message: 2, do: 'cut', link: 'postgres', for: '100ms' },
