@@ -5,7 +5,8 @@ import type { Backlog, BrokerSession, Producer, ProducerOptions, Remains, Sessio
 import { NatsConversation } from './conversation.ts';
 import { Ledger } from './ledger.ts';
 import { Lines } from './lines.ts';
-import { ifFound, type Nodes } from './nodes.ts';
+import { ifFound } from './errors.ts';
+import type { Nodes } from './nodes.ts';
 import { NatsProducer } from './producer.ts';
 import { StoreReader } from './remains.ts';
 import type { Settings } from './settings.ts';

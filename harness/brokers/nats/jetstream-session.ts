@@ -3,7 +3,7 @@ import type { Facts } from '../../history/events.ts';
 import type { Backlog, Remains } from '../broker.ts';
 import { CoreSession } from './core-session.ts';
 import type { ConsumerRecord, Line } from './ledger.ts';
-import { ifFound, patiently } from './nodes.ts';
+import { ifFound, patiently } from './errors.ts';
 import { acksApplied, maybeUnacked, nak } from './pending.ts';
 import { consumerState } from './remains.ts';
 import { recreateConsumer, resetConsumer } from './replay.ts';

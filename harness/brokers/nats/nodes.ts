@@ -1,17 +1,15 @@
 // The harness's own way to the servers, which no fault touches: a connection to each, and its monitoring port.
 import { get, type IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { connect, NatsError, type JetStreamManager, type Msg, type NatsConnection } from 'nats';
+import { connect, type JetStreamManager, type Msg, type NatsConnection } from 'nats';
 import type { RunningService } from '../../runtime/runtime.ts';
-import { persist } from '../../waiting.ts';
 import { Redial } from '../redial.ts';
 import { isOpen } from './connection.ts';
+import { isAnswer, patiently } from './errors.ts';
 import type { Settings } from './settings.ts';
 import { advisorySubject, GIVEN_UP } from './subjects.ts';
 
 export const REQUEST_TIMEOUT_MS = 3000;
-/** Several elections, on a busy machine. */
-const PATIENCE_MS = 60_000;
 
 export class Nodes {
   /** Told of each message that a consumer has given up. */
@@ -78,32 +76,5 @@ export class Nodes {
       });
     }
     return nc;
-  }
-}
-
-/** JetStream's "temporarily unavailable", "no suitable peers", "stream is offline" and "consumer is offline". */
-const PASSING_ERRORS = [10008, 10005, 10118, 10119];
-
-/** Asking again would not help. */
-export class FinalError extends Error {}
-
-/** The server has answered, and would say the same again. */
-function isAnswer(error: unknown): boolean {
-  const code = error instanceof NatsError ? error.api_error?.err_code : undefined;
-  return error instanceof FinalError || (code !== undefined && !PASSING_ERRORS.includes(code));
-}
-
-/** Tries again through an election or a start. */
-export function patiently<T>(attempt: () => Promise<T>): Promise<T> {
-  return persist(attempt, PATIENCE_MS, isAnswer);
-}
-
-/** Undefined where the stream, consumer or message does not exist. */
-export async function ifFound<T>(answer: Promise<T>): Promise<T | undefined> {
-  try {
-    return await answer;
-  } catch (error) {
-    if (error instanceof NatsError && error.api_error?.code === 404) return undefined;
-    throw error;
   }
 }

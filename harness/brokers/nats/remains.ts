@@ -4,7 +4,7 @@ import type { Facts } from '../../history/events.ts';
 import type { FindIds } from '../../wire/protocol.ts';
 import type { Remains } from '../broker.ts';
 import type { ConsumerRecord } from './ledger.ts';
-import { ifFound } from './nodes.ts';
+import { ifFound } from './errors.ts';
 import { maybeUnacked, nak } from './pending.ts';
 import type { JetStreamSettings } from './settings.ts';
 import { idOf, storedAt, storedFrom, streamOf } from './streams.ts';

@@ -1,6 +1,7 @@
 // Two ways in which an operator has a consumer start again.
 import type { ConsumerInfo, JetStreamManager, NatsConnection } from 'nats';
-import { FinalError, ifFound, REQUEST_TIMEOUT_MS } from './nodes.ts';
+import { FinalError, ifFound } from './errors.ts';
+import { REQUEST_TIMEOUT_MS } from './nodes.ts';
 
 /** nats.js has no call for this yet. */
 export async function resetConsumer(nc: NatsConnection, { stream_name, name, config }: ConsumerInfo): Promise<void> {

@@ -2,7 +2,7 @@
 import { nanos, type ConsumerConfig, type JetStreamManager, type StoredMsg, type StreamConfig } from 'nats';
 import type { FindIds } from '../../wire/protocol.ts';
 import { range } from '../outstanding.ts';
-import { ifFound } from './nodes.ts';
+import { ifFound } from './errors.ts';
 import type { JetStreamSettings } from './settings.ts';
 import { streamNameFor } from './subjects.ts';
 
