@@ -21,7 +21,7 @@ const UNSUPPORTED = new Map([
 const TLS_REASON = 'The client asked for TLS, which hides its steps. Have it use PLAINTEXT or SASL_PLAINTEXT here.';
 const SASL_HANDSHAKE_KEY = 17;
 
-/** No client tells its own. This is librdkafka's default; Java and kafkajs can try two connections in that time. */
+/** No client tells its own. This is librdkafka's default, and Java's 30 s for two connections in turn. */
 const REQUEST_TIMEOUT_MS = 60_000;
 
 /** A handshake record of any TLS version. As a length it would be far more than a broker takes. */
