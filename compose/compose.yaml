@@ -155,7 +155,7 @@ services:
       start_period: 3m
     labels:
       ackproof.lab.group: rabbitmq
-      ackproof.lab.fingerprint: 256f0cd456e112d5
+      ackproof.lab.fingerprint: d42fe41b1fb67799
   nats-ports:
     profiles: [ nats ]
     image: ${ACKPROOF_IMAGE_TOXIPROXY:-ghcr.io/shopify/toxiproxy:2.11.0}
@@ -240,14 +240,11 @@ services:
         sh,
         sh,
         -c,
-        'logs=$$1; shift
+        '[ -e "$$1" ] || set -- "$$@" --override broker.session.timeout.ms=86400000
 
-          if [ -e "$$logs/recovery-point-offset-checkpoint" ] && [ ! -e "$$logs/.kafka_cleanshutdown" ]; then exec
-          "$$@"; fi
-
-          exec "$$@" --override broker.session.timeout.ms=86400000',
+          shift; exec "$$@"',
         sh,
-        /var/lib/kafka/data/logs,
+        /var/lib/kafka/data/logs/recovery-point-offset-checkpoint,
         /opt/java/openjdk/bin/java,
         -Xms128m,
         -Xmx1g,
@@ -279,7 +276,7 @@ services:
       start_period: 3m
     labels:
       ackproof.lab.group: kafka
-      ackproof.lab.fingerprint: 33cd1f3acc2401e6
+      ackproof.lab.fingerprint: 5f633b27c55e1c59
   redis-ports:
     profiles: [ redis ]
     image: ${ACKPROOF_IMAGE_TOXIPROXY:-ghcr.io/shopify/toxiproxy:2.11.0}
@@ -365,16 +362,28 @@ configs:
         end
       end.
 
-      %% The queues that an exchange can route to with a key, which is null where each message has its own.
-      Targets = fun
-        (null, _) -> [];
-        (<<>>, null) -> [];
-        (<<>>, Key) -> [Key];
-        (Exchange, Key) ->
-          X = rabbit_misc:r(VHost, exchange, Exchange),
-          Direct = case rabbit_exchange:lookup(X) of {ok, Found} -> element(3, Found) =:= direct; _ -> false end,
-          [Queue || {binding, _, Bound, {resource, _, queue, Queue}, _} <- rabbit_binding:list_for_source(X),
-                    Key =:= null orelse Key =:= Bound orelse not Direct]
+      %% The queues that an exchange can route to, also by way of other exchanges. The key is null where it is not known.
+      Reached = fun Reached(X, Key, Seen) ->
+        case not lists:member(X, Seen) andalso rabbit_exchange:lookup(X) of
+          {ok, Found} ->
+            AnyKey = Key =:= null orelse element(3, Found) =/= direct,
+            Next = [To || {binding, _, Bound, To, _} <- rabbit_binding:list_for_source(X), AnyKey orelse Bound =:= Key],
+            [Queue || {resource, _, queue, Queue} <- Next] ++
+              [Queue || {resource, _, exchange, _} = To <- Next, Queue <- Reached(To, Key, [X | Seen])];
+          _ -> []
+        end
+      end.
+
+      %% Without a key of the queue's, a message keeps its own. One that came through an exchange may name any queue.
+      DeadLettersTo = fun(Q) ->
+        case {Setting(Q, <<"dead-letter-exchange">>), Setting(Q, <<"dead-letter-routing-key">>)} of
+          {null, _} -> [];
+          {<<>>, null} ->
+            Bound = [X || {binding, X, _, _, _} <- rabbit_binding:list_for_destination(amqqueue:get_name(Q)), NameOf(X) =/= <<>>],
+            [NameOf(Name) || Bound =/= [], Name <- rabbit_amqqueue:list_names(VHost)];
+          {<<>>, Key} -> [Key];
+          {Exchange, Key} -> Reached(rabbit_misc:r(VHost, exchange, Exchange), Key, [])
+        end
       end.
 
       %% For a quorum queue, rabbit_amqqueue:info gives sampled counts, so its leader is asked.
@@ -397,7 +406,7 @@ configs:
           name => NameOf(amqqueue:get_name(Q)),
           exclusive => is_pid(amqqueue:get_exclusive_owner(Q)),
           ttlMs => Setting(Q, <<"message-ttl">>),
-          deadLettersTo => Targets(Setting(Q, <<"dead-letter-exchange">>), Setting(Q, <<"dead-letter-routing-key">>))}
+          deadLettersTo => DeadLettersTo(Q)}
       end.
 
       Text = fun(Format, Values) -> unicode:characters_to_binary(io_lib:format(Format, Values)) end.

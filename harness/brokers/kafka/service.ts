@@ -54,16 +54,11 @@ const QUICK = {
 };
 
 /**
- * A single node gains nothing by fencing itself when it is slow, so its session lasts a day. But after an unclean end it
- * has to wait for the old session to run out, so it keeps the short one if it has run before and left no clean mark.
+ * A single node gains nothing by fencing itself when it is slow, so its first session lasts a day. Later starts keep the
+ * short one, since they have to wait it out: after a kill, and in Kafka 4.0 after a graceful stop too.
  */
-const WITH_LONG_SESSION = `logs=$1; shift
-if [ -e "$logs/recovery-point-offset-checkpoint" ] && [ ! -e "$logs/.kafka_cleanshutdown" ]; then exec "$@"; fi
-exec "$@" --override broker.session.timeout.ms=86400000`;
-
-/** Without a controlled shutdown, a clean end leaves the old session behind as well. */
-const mayHaveLongSession = ({ nodes, server }: KafkaSettings): boolean =>
-  nodes === 1 && !('broker.session.timeout.ms' in server || 'controlled.shutdown.enable' in server);
+const WITH_LONG_FIRST_SESSION = `[ -e "$1" ] || set -- "$@" --override broker.session.timeout.ms=86400000
+shift; exec "$@"`;
 
 const LOGGING = {
   'appender.out.type': 'Console',
@@ -155,6 +150,8 @@ function plan(settings: KafkaSettings, layout: Layout, node: number, place: Plac
   const logging = `-Dlog4j2.configurationFile=${file('log4j2')}`;
   const java: Command = [place.path('java'), ...JVM_FLAGS, logging, '-cp', `${place.path('libs')}/*`];
   const server: Command = [...java, 'kafka.Kafka', file('server')];
+  const isPatient = settings.nodes === 1 && !('broker.session.timeout.ms' in settings.server);
+  const hasRunMark = `${logDir(place)}/recovery-point-offset-checkpoint`;
   return {
     files: {
       'server.properties': propertiesFile(serverProperties(settings, layout, node, place)),
@@ -162,7 +159,7 @@ function plan(settings: KafkaSettings, layout: Layout, node: number, place: Plac
       'log4j2.properties': propertiesFile(LOGGING),
     },
     format: [...java, 'kafka.tools.StorageTool', 'format', '--cluster-id', CLUSTER_ID, '--config', file('format')],
-    command: mayHaveLongSession(settings) ? ['sh', '-c', WITH_LONG_SESSION, 'sh', logDir(place), ...server] : server,
+    command: isPatient ? ['sh', '-c', WITH_LONG_FIRST_SESSION, 'sh', hasRunMark, ...server] : server,
   };
 }
 
