@@ -2,7 +2,7 @@
 import { causeKey } from '../harness/check/fold.ts';
 import { formatDuration } from '../harness/history/describe.ts';
 import type { RunResult, ScenarioResult } from '../harness/history/result.ts';
-import { outcomeOf, roundsOf, type Status, statusOf } from './wording.ts';
+import { outcomeOf, describeRounds, type Status, statusOf } from './wording.ts';
 
 /** Recovery is slower only past both, so that the noise of a shared machine is no news. */
 const SLOWER_FACTOR = 1.5;
@@ -50,7 +50,7 @@ function* changesOf(before: ScenarioResult | undefined, now: ScenarioResult): Ge
   if (now.verdict === 'inconclusive' && before?.verdict !== 'inconclusive') yield ['newly inconclusive', detail];
   if (now.asExpected && before?.asExpected === false) yield ['mended', detail];
 
-  if (Object.values(now.rounds ?? {}).filter((count) => count > 0).length > 1) yield ['flaky', roundsOf(now)!];
+  if (Object.values(now.rounds ?? {}).filter((count) => count > 0).length > 1) yield ['flaky', describeRounds(now)!];
   else if (now.trialResults.some(({ superseded }) => superseded === 'spoiled'))
     yield ['flaky', 'a trial had to be run again'];
 

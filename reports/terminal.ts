@@ -14,7 +14,7 @@ import {
   partialNotice,
   settingOf,
   reproCommand,
-  roundsOf,
+  describeRounds,
   STATUS,
   type Status,
   statusOf,
@@ -34,7 +34,12 @@ const COLOURS: Record<Status, Style> = {
 
 export function formatScenario(result: ScenarioResult, outDir: string): string {
   const status = statusOf(result);
-  const facts = [result.broker, roundsOf(result), plural(result.trials, 'trial'), formatDuration(result.durationMs)];
+  const facts = [
+    result.broker,
+    describeRounds(result),
+    plural(result.trials, 'trial'),
+    formatDuration(result.durationMs),
+  ];
   const lines = [
     [
       paint(COLOURS[status], STATUS[status].mark),

@@ -67,7 +67,7 @@ export function tallyOf({ scenarios }: RunResult): string {
   return `${plural(scenarios.length, 'scenario')}${parts.length > 0 ? `: ${parts.join(', ')}` : ''}`;
 }
 
-export function roundsOf({ rounds }: ScenarioResult): string | undefined {
+export function describeRounds({ rounds }: ScenarioResult): string | undefined {
   if (!rounds) return undefined;
   const total = rounds.pass + rounds.fail + rounds.inconclusive;
   const parts = Object.entries(rounds).flatMap(([verdict, count]) => (count > 0 ? `${verdict} in ${count}` : []));

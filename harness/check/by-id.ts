@@ -1,3 +1,5 @@
+import { numberOf } from './ids.ts';
+
 /**
  * Things by message id, in the order of their coming. A trial's ids end in a number that counts up, which then gives the
  * place in a list. With a million messages that is several times quicker than a Map, which is left the other ids.
@@ -23,11 +25,4 @@ export class ById<Item extends { readonly id: string }> {
   #placeOf(id: string): number {
     return numberOf(id) - this.#offset;
   }
-}
-
-/** The number in the last seven characters of an id. If they are not all digits, still some number. */
-export function numberOf(id: string): number {
-  let number = 0;
-  for (let at = Math.max(0, id.length - 7); at < id.length; at++) number = number * 10 + (id.charCodeAt(at) & 15);
-  return number;
 }

@@ -2,8 +2,7 @@
 // would find its events, so that the rest of a long file need not be parsed a second time.
 import type { HistoryEvent } from '../history/events.ts';
 import type { Stretch } from '../history/reader.ts';
-import { numberOf } from './by-id.ts';
-import { idsOf } from './observations.ts';
+import { idsOf, numberOf } from './ids.ts';
 
 /** An Excerpt also keeps steps from shortly before an ack or a fault. This many stretches hold about as many as it recalls. */
 const LEAD_IN = 4;

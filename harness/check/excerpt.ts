@@ -1,5 +1,5 @@
 import type { HistoryEvent, StepEvent } from '../history/events.ts';
-import { idsOf } from './observations.ts';
+import { idsOf } from './ids.ts';
 
 /** For each message, and for each type of event that names none. A poison loop would otherwise fill the memory. */
 const MOST_EVENTS = 2000;

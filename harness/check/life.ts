@@ -1,7 +1,7 @@
 // One message's part of a history, arranged for telling why something went wrong.
 import { linkOf } from '../history/describe.ts';
 import type { Header, HistoryEvent, PlannedFault } from '../history/events.ts';
-import { idsOf } from './observations.ts';
+import { idsOf } from './ids.ts';
 
 export type Of<Type extends HistoryEvent['type']> = HistoryEvent & { type: Type };
 export type Step = Of<'step'>;
@@ -143,6 +143,10 @@ export function only<Type extends HistoryEvent['type']>(type: Type, events: Hist
 /** A step of the handler itself, as opposed to its talk with the broker about the message. */
 export function isWork({ kind }: Step): boolean {
   return kind === 'db.statement' || kind === 'http.request' || kind === 'email' || kind === 'output';
+}
+
+export function isRead({ kind, label }: Step): boolean {
+  return kind === 'db.statement' && /^\s*select\b/i.test(label);
 }
 
 export function strikesBroker({ planned }: FiredFault): boolean {

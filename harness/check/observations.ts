@@ -1,4 +1,5 @@
 import type { Facts, HistoryEvent, Observation } from '../history/events.ts';
+import { idsOf } from './ids.ts';
 
 type Lookup = (id: string) => { seq: number; probe: boolean } | undefined;
 
@@ -46,10 +47,4 @@ export class ObservationCount {
 
 export function falseAssertion(name: string, detail?: string): string {
   return `"${name}" is false${detail ? `: ${detail}` : ''}`;
-}
-
-/** The messages that an event is about. */
-export function idsOf(event: HistoryEvent): readonly string[] {
-  const { ids, id } = event as { ids?: string[]; id?: string };
-  return ids ?? (id === undefined ? [] : [id]);
 }

@@ -10,7 +10,7 @@ import {
 } from '../history/describe.ts';
 import type { HistoryEvent } from '../history/events.ts';
 import type { Anomaly } from '../history/result.ts';
-import { type Attempt, type FiredFault, type Life, only, type Step } from './life.ts';
+import { type Attempt, type FiredFault, isRead, type Life, only, type Step } from './life.ts';
 
 const MOST_ATTEMPTS = 3;
 const MOST_STEPS = 7;
@@ -99,10 +99,8 @@ function tellAttempt(life: Life, { delivery, steps }: Attempt): [HistoryEvent, s
 }
 
 /** A read without an id, after the last of the message's work, was only taken for a step of the message in hand. */
-function isHealthCheck({ kind, label }: Step, fromThereOn: Step[]): boolean {
-  return (
-    kind === 'db.statement' && /^select\b/i.test(label) && fromThereOn.every((step) => step.inferred && !step.commits)
-  );
+function isHealthCheck(step: Step, fromThereOn: Step[]): boolean {
+  return isRead(step) && fromThereOn.every(({ inferred, commits }) => inferred && !commits);
 }
 
 function listSteps(life: Life, steps: Step[]): string {

@@ -1,5 +1,5 @@
 import type { CauseId } from './causes.ts';
-import { type Attempt, type Life, only, type Step } from './life.ts';
+import { type Attempt, isRead, type Life, only, type Step } from './life.ts';
 
 const REPEATED: Partial<Record<Step['kind'], CauseId>> = {
   'http.request': 'http-repeated',
@@ -66,8 +66,4 @@ function checksForRepeats(life: Life): Step[] {
     const table = /\bfrom\s+([\w."]+)/i.exec(step.label)?.[1]?.toLowerCase();
     return isRead(step) && table !== undefined && filled.includes(table);
   });
-}
-
-function isRead({ label }: Step): boolean {
-  return /^\s*select\b/i.test(label);
 }

@@ -1,6 +1,6 @@
 import { formatDuration, plural } from '../../harness/history/describe.ts';
 import type { ScenarioResult } from '../../harness/history/result.ts';
-import { nameOf, outcomeOf, roundsOf, statusOf } from '../wording.ts';
+import { nameOf, outcomeOf, describeRounds, statusOf } from '../wording.ts';
 import { renderDiagram } from './diagram.ts';
 import { decisiveTrials, lifeIn } from './evidence.ts';
 import { renderFinding } from './finding.ts';
@@ -17,7 +17,7 @@ export function renderScenario(view: View, scenario: ScenarioResult): Html {
   const facts = [
     file,
     plural(scenario.search?.trials ?? decisiveTrials(scenario).length, 'trial'),
-    roundsOf(scenario),
+    describeRounds(scenario),
     formatDuration(scenario.durationMs),
     ...tags,
   ];

@@ -37,22 +37,22 @@ test('what is written is read back, across chunks and multi-byte characters', as
   await writer.close();
   const read: unknown[] = [];
   const keep = (line: unknown) => read.push(line);
-  const stretches: Stretch[] = [];
-  await readHistory(path, keep, keep, { onStretch: (stretch) => stretches.push(stretch) });
-  const written = JSON.stringify([makeHeader(), ...events]);
-  expect(JSON.stringify(read.splice(0)) === written).toBe(true);
-  await readHistory(path, keep, keep, { only: stretches });
-  expect(JSON.stringify(read) === written).toBe(true);
+  await readHistory(path, keep, keep);
+  expect(read).toEqual([makeHeader(), ...events]);
 });
 
-test('`check` exits by the verdict, and explains a failure', async () => {
-  const log = vi.spyOn(console, 'log').mockImplementation(() => undefined);
-  onTestFinished(() => log.mockRestore());
-  const exits = [];
-  for (const script of [surviving(), duplicating(), unfinished()])
-    exits.push(await check(await stored(String(script))));
-  expect(exits).toEqual([0, 1, 3]);
-  expect(log.mock.calls[1]![0]).toContain('consumer-1.2 received it again');
+test('stretches can be read again by themselves, up to a last line without its line break', async () => {
+  const script = new Script();
+  for (let index = 0; index < 3000; index++) script.message(`é€${index}`);
+  const path = await stored(String(script).trimEnd());
+  const read: unknown[] = [];
+  const keep = (line: unknown) => read.push(line);
+  const parts: { stretch: Stretch; lines: unknown[] }[] = [];
+  await readHistory(path, keep, keep, { onStretch: (stretch) => parts.push({ stretch, lines: read.splice(0) }) });
+  const some = [parts[0]!, parts[2]!, parts.at(-1)!];
+  await readHistory(path, keep, keep, { only: some.map(({ stretch }) => stretch) });
+  expect(read).toEqual(some.flatMap(({ lines }) => lines));
+  expect(read.at(-1)).toEqual(script.events.at(-1));
 });
 
 test("events reach the disk before close, without secrets, and the caller's own stay as they were", async () => {
@@ -86,6 +86,16 @@ test('a stored history is judged as it was live', async () => {
     .add({ type: 'owed', id: 'a' }, { type: 'dead-letter', id: 'a' })
     .end();
   expect(await checkHistory(await stored(String(script)))).toEqual(script.judge());
+});
+
+test('`check` exits by the verdict, and explains a failure', async () => {
+  const log = vi.spyOn(console, 'log').mockImplementation(() => undefined);
+  onTestFinished(() => log.mockRestore());
+  const exits = [];
+  for (const script of [surviving(), duplicating(), unfinished()])
+    exits.push(await check(await stored(String(script))));
+  expect(exits).toEqual([0, 1, 3]);
+  expect(log.mock.calls[1]![0]).toContain('consumer-1.2 received it again');
 });
 
 test('a history cut in the middle of a line is judged, not refused', async () => {

@@ -5,8 +5,9 @@ import { failureOf, LastLines } from '../output.ts';
 import { reservePortTable } from '../place.ts';
 import type { Command, Place, Service } from '../service.ts';
 import type { Host } from '../supervised.ts';
-import { Box, execIn } from './box.ts';
+import { Box } from './box.ts';
 import type { Engine } from './engine.ts';
+import { execIn } from './launch.ts';
 import { imageOf } from './layout.ts';
 
 /**
