@@ -63,7 +63,11 @@ describe('anomalies', () => {
       () => new Script().publish('a').effect('x').end(),
       ['lost points a', 'phantom points x'],
     ],
-    ['a message that is introduced twice', () => handled().message('a').effect('a').end(), ['duplicate points a']],
+    [
+      'a message that is introduced twice',
+      () => handled().publish('x').deliver().effect('x').message('x').effect('x').end(),
+      ['duplicate points x'],
+    ],
     ['an SQL assertion', () => handled().add({ type: 'invariant', name: 'sum', holds: false }).end(), ['invariant']],
     [
       'stuck before any delivery',
@@ -114,11 +118,13 @@ describe('anomalies', () => {
     ['an effect that is undone and done again', () => handled({ ordered: true }).effect('a', -1).effect('a')],
     [
       'ids that end alike, or skip a number',
-      () =>
-        ['m0000007', 'm0000008', 'n0000008', 'm0000011', 'm0000009'].reduce(
-          (script, id) => script.publish(id).deliver().effect(id),
-          new Script(),
-        ),
+      () => {
+        const ids = ['m0000000', 'm0000001', 'n0000001', 'm0000004', 'm0000002'];
+        const script = new Script();
+        for (const id of ids) script.publish(id);
+        for (const id of ids) script.deliver(id).effect(id);
+        return script;
+      },
     ],
     [
       'keys that overtake one another',
