@@ -136,7 +136,9 @@ test.each([
 
 test('a file without line breaks is refused before it fills the memory', async () => {
   const path = await stored(passing);
-  await truncate(path, 65 * 2 ** 20);
+  await truncate(path, passing.length + 64 * 2 ** 20);
+  expect((await checkHistory(path)).verdict).toBe('pass');
+  await truncate(path, passing.length + 64 * 2 ** 20 + 1);
   await expect(checkHistory(path)).rejects.toThrow(`:${passing.split('\n').length}: too long for a line`);
 });
 
