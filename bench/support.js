@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { execa } from 'execa';
 import { Audit } from '../dist/harness/explore/audit.js';
 import { ScenarioFolder } from '../dist/harness/explore/out-folder.js';
 import { runControl } from '../dist/harness/explore/scenario.js';
@@ -34,6 +35,31 @@ export async function timed(work) {
   await work();
   return performance.now() - began;
 }
+
+/** Loading extra certificates would add the same to each process, and flatter every ratio. */
+export async function node(args, exitCode = 0) {
+  const ran = await execa(process.execPath, args, { reject: false, env: { NODE_EXTRA_CA_CERTS: undefined } });
+  if (ran.exitCode !== exitCode)
+    throw new Error(`${ran.command} exited with ${ran.exitCode}\n${ran.stdout}${ran.stderr}`);
+  return ran;
+}
+
+/** A Node.js process's time, peak memory and output. */
+export async function measured(args, exitCode) {
+  let ran;
+  const ms = await timed(async () => (ran = await node(['--import', SAY_MEMORY, ...args], exitCode)));
+  return { ms, MiB: Math.round(ran.stderr.split('\n').at(-1) / 1024), stdout: ran.stdout };
+}
+
+const LIBRARY_RUN = `const { run } = await import(${JSON.stringify(inRepository('dist/harness/index.js'))});
+  const { scenarios } = await run(process.argv[1], { out: process.argv[2] });
+  process.exitCode = Number(!scenarios[0].asExpected);`;
+
+/** The arguments of a Node.js process that runs one scenario. */
+export const RUN_THROUGH = {
+  'command line': (file, out) => [MAIN, 'run', file, '--out', out],
+  library: (file, out) => ['--input-type=module', '-e', LIBRARY_RUN, file, out],
+};
 
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 export function median(values) {

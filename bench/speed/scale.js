@@ -1,6 +1,8 @@
-// Each kind of size at ten times the last. MESSAGES=1000000 goes one step further.
-import { execa } from 'execa';
-import { MAIN, ms, outFolder, ratio, SAY_MEMORY, scenarioFile, timed } from '../support.js';
+// Each kind of size at about ten times the last, through the command line and through the library.
+// MESSAGES=1000000 goes one step further, and ONLY=NAME picks a row.
+import { join } from 'node:path';
+import { readResult } from '../../dist/harness/history/result-file.js';
+import { MAIN, measured, ms, outFolder, ratio, RUN_THROUGH, scenarioFile, verdict } from '../support.js';
 
 const MESSAGES = Number(process.env.MESSAGES ?? 100_000);
 const worker = (flags, more) => ({ consumer: { command: `node worker.js ${flags}`, ...more } });
@@ -23,25 +25,32 @@ const SIZES = {
   'steps swept': [[5, 50], (steps) => ({ ...worker(`--handler inbox --reads ${steps - 5}`), sweep: ['crash'] })],
 };
 
-for (const [what, [sizes, keys]] of Object.entries(SIZES)) {
-  const measured = [];
-  for (const size of sizes) {
-    const args = [
-      '--import',
-      SAY_MEMORY,
-      MAIN,
-      'run',
-      scenarioFile({ broker: { kind: 'jetstream' }, ...keys(size) }),
-      '--out',
-      outFolder(),
-    ];
-    let megabytes;
-    const took = await timed(
-      async () => (megabytes = Math.round((await execa(process.execPath, args)).stderr.split('\n').at(-1) / 1024)),
-    );
-    measured.push({ took, text: `${size}: ${ms(took)}, ${megabytes} MiB` });
-  }
-  console.log(
-    `${what}: ${measured.map(({ text }) => text).join('; ')}; ${ratio(measured[1].took, measured[0].took)} times as long`,
+function compare(what, sizes, [small, large]) {
+  const most = sizes[1] / sizes[0];
+  verdict(
+    large.ms <= most * small.ms && large.MiB <= most * small.MiB,
+    `${what}, ${sizes.join(' and ')}: ${ms(small.ms)} and ${ms(large.ms)} (${ratio(large.ms, small.ms)} times), ` +
+      `${small.MiB} and ${large.MiB} MiB (${ratio(large.MiB, small.MiB)} times)`,
   );
+}
+
+async function inTurn(items, work) {
+  const results = [];
+  for (const [index, item] of items.entries()) results.push(await work(item, index));
+  return results;
+}
+
+for (const [what, [sizes, keys]] of Object.entries(SIZES).filter(([name]) => name === (process.env.ONLY ?? name))) {
+  const files = sizes.map((size) => scenarioFile({ broker: { kind: 'jetstream' }, ...keys(size) }));
+  const outs = sizes.map(outFolder);
+  for (const [way, args] of Object.entries(RUN_THROUGH))
+    compare(`${what}, ${way}`, sizes, await inTurn(files, (file, index) => measured(args(file, outs[index]))));
+  if (what !== 'messages') continue;
+  const READERS = {
+    report: (out) => ['report', out, '--out', out],
+    trace: (out) => ['trace', out, '2'],
+    check: async (out) => ['check', join(out, (await readResult(out)).scenarios[0].trialResults.at(-1).history)],
+  };
+  for (const [name, args] of Object.entries(READERS))
+    compare(`${what}, ${name}`, sizes, await inTurn(outs, async (out) => measured([MAIN, ...(await args(out))])));
 }

@@ -1,92 +1,100 @@
 // Messages a second through tap and Toxiproxy with the history on, against Toxiproxy alone. The same consumer drains the
-// same backlog, with a handler that does nothing but, for PostgreSQL and HTTP, one call.
+// same backlog, with a handler that does nothing but, for PostgreSQL, HTTP and SMTP, one call. A third run has a relay
+// that only copies bytes in place of the tap, which shows what the extra hop costs by itself. ONLY=NAME picks a row.
+import { once } from 'node:events';
+import net from 'node:net';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { Toxiproxy } from 'toxiproxy-node-client';
+import { fillAll } from '../../dist/harness/scenario/placeholders.js';
+import { redactorFor } from '../../dist/harness/scenario/secrets.js';
 import { UNKNOWN_HABITS } from '../../dist/harness/trial/habits.js';
 import { Recorder } from '../../dist/harness/trial/recorder.js';
 import { Rig, withNames } from '../../dist/harness/trial/rig.js';
 import { headerOf } from '../../dist/harness/trial/trial.js';
 import { inRepository, median, onWarmBroker, outFolder, ratio, scenario } from '../support.js';
 
-const COUNT = 30_000;
 const PUMP = inRepository('bench/speed/pump.js');
+const ROUNDS = 3;
+const ROWS = [
+  { name: 'AMQP', kind: 'rabbitmq', count: 40_000 },
+  { name: 'NATS', kind: 'jetstream', count: 60_000 },
+  { name: 'Kafka', kind: 'kafka', count: 100_000 },
+  { name: 'Redis', kind: 'redis-stream', count: 60_000 },
+  { name: 'Redis, one message a round trip', kind: 'redis-list', count: 20_000 },
+  { name: 'PostgreSQL', kind: 'jetstream', call: 'postgres', count: 15_000 },
+  { name: 'HTTP', kind: 'jetstream', call: 'http', count: 8000 },
+  { name: 'SMTP', kind: 'jetstream', call: 'smtp', count: 2000 },
+];
 
-/** Puts a second proxy where the taps would listen, so that a broker's advertised address still leads there. */
-async function withoutTaps(rig, seat, work) {
+// Each stands in for a tap on its port, so that a broker's advertised address still leads there.
+const STAND_INS = {
+  async alone(site, link, port, route) {
+    const { host, port: api } = site.toxiproxy.address('api');
+    const settings = { name: link, listen: `127.0.0.1:${port}`, upstream: route.proxy.upstream };
+    const proxy = await new Toxiproxy(`http://${host}:${api}`).createProxy(settings);
+    return () => proxy.remove();
+  },
+  async relayed(_site, _link, port, route) {
+    const relay = net.createServer({ noDelay: true }, (client) => {
+      const server = net.connect({ ...route.address, noDelay: true });
+      for (const socket of [client, server]) socket.on('error', () => (client.destroy(), server.destroy()));
+      client.pipe(server).pipe(client);
+    });
+    await once(relay.listen(port, '127.0.0.1'), 'listening');
+    return () => relay.close();
+  },
+};
+
+async function withoutTaps(rig, standIn, args) {
+  const [seat] = rig.consumers.seats;
   const values = seat.values();
-  const proxies = [];
-  for (const [site, links] of [
-    [rig.brokerSite.site, ['broker']],
-    [rig.dependencySite.site, ['postgres', 'http']],
-  ]) {
-    const { host, port } = site.group.services[0].address('api');
-    for (const link of links) {
-      const { upstream } = seat.routesOn(link)[0].proxy;
-      proxies.push(
-        await new Toxiproxy(`http://${host}:${port}`).createProxy({
-          name: link,
-          listen: `127.0.0.1:${values[`${link}.port`]}`,
-          upstream,
-        }),
-      );
-    }
-  }
-  return work(values).finally(() => Promise.all(proxies.map((proxy) => proxy.remove())));
+  const removals = await Promise.all(
+    ['broker', 'postgres', 'http', 'smtp'].map((link) =>
+      standIn(rig.sites[link === 'broker' ? 0 : 1], link, values[`${link}.port`], seat.routesOn(link)[0]),
+    ),
+  );
+  const { stdout } = await execa(process.execPath, args, { env: fillAll(rig.scenario.consumer.env, values) });
+  await Promise.all(removals.map((remove) => remove()));
+  return stdout;
 }
 
-async function rate(lab, kind, call, tapped) {
-  const env = { HTTP_URL: '${http.url}' };
-  const consumer = { command: `node "${PUMP}" ${COUNT} ${call} && sleep 60`, env };
-  const which = withNames(scenario(kind, '', { consumer, messages: { count: COUNT }, faults: [] }));
+async function throughTaps({ recorder, consumers }) {
+  const printed = new Promise((resolve) => (recorder.log = (_by, line) => line.startsWith('rate') && resolve(line)));
+  await consumers.start();
+  return printed;
+}
+
+async function rate(lab, { kind, count, call = 'none' }, way) {
+  const env = { HTTP_URL: '${http.url}', SMTP_URL: '${smtp.url}' };
+  const consumer = { command: `node "${PUMP}" ${count} ${call} && sleep 60`, env };
+  const which = withNames(scenario(kind, '', { consumer, messages: { count }, faults: [] }));
   const [brokerSite, dependencySite] = await Promise.all([lab.brokerSite(which), lab.dependencySite(which)]);
   const history = join(outFolder(), 'history.jsonl');
-  const recorder = new Recorder(history, headerOf(which, false), (text) => text, {
-    handlerSteps: 0,
-    keepEvents: false,
-  });
+  const options = { handlerSteps: 0, keepEvents: false };
+  const recorder = new Recorder(history, headerOf(which, false), redactorFor(which), options);
   const venue = { lab, brokerSite, brokerSlots: [0, 1], brokerAlone: true, dependencySite, dependencySlots: [0] };
   const rig = new Rig(venue, which, recorder, UNKNOWN_HABITS, new Map());
   try {
     await rig.open(`${history}.input`);
     await rig.workload.publishAll();
-    if (!tapped) {
-      const { stdout } = await withoutTaps(rig, rig.consumers.seats[0], (values) => {
-        const filled = Object.entries(which.consumer.env).map(([name, value]) => [name, values[value.slice(2, -1)]]);
-        return execa(process.execPath, [PUMP, COUNT, call].map(String), { env: Object.fromEntries(filled) });
-      });
-      return Number(/rate (\d+)/.exec(stdout)[1]);
-    }
-    const printed = new Promise(
-      (resolve) => (recorder.log = (_by, line) => line.startsWith('rate') && resolve(Number(line.slice(5)))),
-    );
-    await rig.consumers.start();
-    return await printed;
+    const line = await (way === 'tapped' ? throughTaps(rig) : withoutTaps(rig, STAND_INS[way], [PUMP, count, call]));
+    return Number(/rate (\d+)/.exec(line)[1]);
   } finally {
     await rig.close();
     await recorder.close();
   }
 }
 
-const PROTOCOLS = {
-  rabbitmq: ['none'],
-  jetstream: ['none', 'postgres', 'http'],
-  kafka: ['none'],
-  'redis-stream': ['none'],
-};
-for (const [kind, calls] of Object.entries(PROTOCOLS)) {
-  await onWarmBroker(kind, 1, async (_begin, lab) => {
+for (const row of ROWS.filter(({ name }) => name === (process.env.ONLY ?? name))) {
+  await onWarmBroker(row.kind, 1, async (_begin, lab) => {
     if (!lab.isolated || lab.runtime.kind !== 'native')
       throw new Error('this needs the native runtime and network namespaces');
-    for (const call of calls) {
-      const [direct, tapped] = [[], []];
-      for (let round = 0; round < 2; round++) {
-        direct.push(await rate(lab, kind, call, false));
-        tapped.push(await rate(lab, kind, call, true));
-      }
-      console.log(
-        `${call === 'none' ? kind : call}: ${Math.round(median(tapped))} a second, ${ratio(median(tapped), median(direct))} of Toxiproxy alone`,
-      );
-    }
+    const rates = { alone: [], relayed: [], tapped: [] };
+    for (let round = 0; round < ROUNDS; round++) for (const way in rates) rates[way].push(await rate(lab, row, way));
+    const [alone, relayed, tapped] = Object.values(rates).map(median);
+    console.log(
+      `${row.name}: ${tapped} a second, ${ratio(tapped, alone)} of Toxiproxy alone (a bare relay: ${ratio(relayed, alone)})`,
+    );
   });
 }

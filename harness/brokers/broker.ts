@@ -70,7 +70,7 @@ export interface BrokerSession {
   readonly needsSubscriber?: boolean;
   /** Follows one new connection of that process. */
   converse(by: string): Conversation;
-  /** The harness's own producer. It connects to these taps only, when first used and again after a break. */
+  /** The harness's own producer. It connects to these taps only, when first needed and again after a break. */
   producer(taps: Address[], options: ProducerOptions): Producer;
   /** What is owed right now, never from sampled statistics. Called often, also while consumers run. */
   backlog(): Promise<Backlog>;
@@ -144,6 +144,8 @@ export interface Sent {
 }
 
 export interface Producer {
+  /** Connects ahead of the first message. A failure is met again, and reported, by `send`. */
+  connect(): Promise<unknown>;
   /** One attempt; never throws. Calls may overlap, and reach the broker in the order in which they were made. */
   send(message: Outgoing): Promise<Sent>;
   /** Leaves no connection and no attempt to reconnect behind. */

@@ -31,7 +31,9 @@ export class Cleanup {
 }
 
 /** As `Promise.all`, but nothing is still going on when it throws. */
-export async function settleAll<T>(promises: Promise<T>[]): Promise<T[]> {
-  await Promise.allSettled(promises);
-  return Promise.all(promises);
+export async function settleAll<Work extends readonly unknown[] | []>(
+  work: Work,
+): Promise<{ -readonly [Key in keyof Work]: Awaited<Work[Key]> }> {
+  await Promise.allSettled(work);
+  return Promise.all(work);
 }

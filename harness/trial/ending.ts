@@ -69,7 +69,7 @@ export class Ending {
       if (ledger.mostUndisturbedDeliveries > scenario.maxDeliveries + 5) return 'poison-loop';
       if (control && ledger.selfExits >= 3) return 'deadline';
       // In the thick of a large workload, reading every effect would only slow the consumer down.
-      const thick = ledger.entries.size > 1000 && began - stepAt < LOOK_EVERY_MS.least;
+      const thick = ledger.entries.size > 1000 && began - stepAt < LOOK_EVERY_MS.most;
       const survey = thick ? void (await this.trial.surveyor.backlog()) : await this.trial.surveyor.look();
       costMs = recorder.now() - began;
       const current = survey && ledger.lastStepAt === stepAt && !this.underWay();
@@ -83,13 +83,18 @@ export class Ending {
     return !this.trial.published() || this.trial.schedule.busy;
   }
 
+  private starting(): boolean {
+    return this.trial.consumers.processes.some(({ hasSubscribed }) => !hasSubscribed);
+  }
+
   /** Waits for a gap after new steps, or else for a time that grows with the silence. */
   private async lull(costMs: number): Promise<void> {
     const { recorder, stopped } = this.trial;
     const [began, wasUnderWay] = [recorder.now(), this.underWay()];
     const idleMs = Math.min(Math.max(this.trial.recorder.silentMs() / 4, LOOK_EVERY_MS.least), LOOK_EVERY_MS.most);
     const worthALook = (): boolean => {
-      if (this.underWay()) return false;
+      // Looks would take the core from a consumer that is starting.
+      if (this.underWay() || this.starting()) return false;
       const waitedMs = recorder.now() - began;
       if (this.trial.recorder.silentMs() < 2 || waitedMs < costMs) return false;
       return wasUnderWay || this.ledger.lastStepAt > began || waitedMs > idleMs;
@@ -108,10 +113,11 @@ export class Ending {
   }
 
   private deadlineMs(): number {
-    const { session, habits, control, consumers } = this.trial;
+    const { session, habits, control } = this.trial;
     if (control) return CONTROL_MS;
-    const starting = consumers.processes.some(({ hasSubscribed }) => !hasSubscribed);
-    return session.redeliveryMs() + BEYOND_REDELIVERY_MS + 3 * habits.gapMs + (starting ? 3 * habits.startMs : 0);
+    return (
+      session.redeliveryMs() + BEYOND_REDELIVERY_MS + 3 * habits.gapMs + (this.starting() ? 3 * habits.startMs : 0)
+    );
   }
 
   /** The consumers have no step open, have been silent for long enough, and are not running. */

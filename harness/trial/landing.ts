@@ -5,6 +5,7 @@ import type { Database, PostgresServer } from '../effects/postgres/server.ts';
 import type { EffectSettings } from '../effects/settings.ts';
 import type { SmtpService } from '../effects/smtp/service.ts';
 import type { Runtime } from '../runtime/runtime.ts';
+import type { Address } from '../runtime/service.ts';
 import { fillSql } from '../scenario/placeholders.ts';
 import type { Scenario } from '../scenario/schema.ts';
 import { dependenciesOf, type DependencyName } from '../scenario/uses.ts';
@@ -33,9 +34,13 @@ export class Landing {
     return dependenciesOf(this.scenario).flatMap((name) => (this[name] ? [[name, this[name]]] : []));
   }
 
-  /** False if the database is a copy of one that has been set up and migrated. */
-  async open(runtime: Runtime, ledger: Ledger): Promise<boolean> {
-    const { scenario, ids, server } = this;
+  /** How Toxiproxy reaches it. For PostgreSQL that is known before the database is there. */
+  upstreamOf(name: DependencyName): Address {
+    return (name === 'postgres' ? this.server : this[name])!.upstream;
+  }
+
+  async startServices(runtime: Runtime, ledger: Ledger): Promise<void> {
+    const { scenario, ids } = this;
     const used = dependenciesOf(scenario);
     if (used.includes('http')) {
       const { startHttp } = await import('../effects/http/service.ts');
@@ -46,6 +51,11 @@ export class Landing {
       const { startSmtp } = await import('../effects/smtp/service.ts');
       this.smtp = await startSmtp(ids.find, await runtime.harnessHost());
     }
+  }
+
+  /** False if it is a copy of one that has been set up and migrated. */
+  async createDatabase(): Promise<boolean> {
+    const { scenario, ids, server } = this;
     const template = server && this.templates.get(server);
     this.postgres = await server?.create(ids.find, template);
     if (template) return false;

@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { rmSync } from 'node:fs';
 import type { BrokerSession, CommonSettings } from '../brokers/broker.ts';
 import type { Link } from '../faults/stage.ts';
+import { settleAll } from '../runtime/cleanup.ts';
 import { fillAll, type Values } from '../scenario/placeholders.ts';
 import type { Scenario } from '../scenario/schema.ts';
 import { messageCount } from '../scenario/uses.ts';
@@ -80,7 +81,7 @@ export class Rig implements Venue, Watching {
   /** Why the trial was broken off, and whose fault that is. */
   brokenOff: { reason: string; blame: Blame } | undefined;
   private readonly stop = new AbortController();
-  private readonly cleanUps: (() => Promise<void> | void)[] = [];
+  private readonly cleanUps: (() => unknown)[] = [];
   private steps = 0;
 
   constructor(
@@ -132,17 +133,20 @@ export class Rig implements Venue, Watching {
   }
 
   /** Clean-ups run last first. */
-  defer(cleanUp: () => Promise<void> | void): void {
+  defer(cleanUp: () => unknown): void {
     this.cleanUps.push(cleanUp);
   }
 
   /** Ready to start the consumers. `scratchFile` is a path that the trial may write and remove. */
   async open(scratchFile: string): Promise<void> {
     const { scenario, landing, recorder } = this;
-    this.defer(() => landing.close());
-    const [session, fresh] = await allOrThrow([this.openSession(), landing.open(this.lab.runtime, recorder.ledger)]);
+    // Deferred first, so that they are closed when the seats and their connections are gone.
+    this.defer(() => settleAll([landing.close(), this.session?.close()]));
+    await landing.startServices(this.lab.runtime, recorder.ledger);
     const { replicas, slots } = needsOfTrial(scenario);
-    const [producerSeat, ownSeat, ...seats] = await allOrThrow([
+    const [session, fresh, producerSeat, ownSeat, ...seats] = await settleAll([
+      this.openSession(),
+      landing.createDatabase(),
       seatHarnessProducer(this, slots - 1),
       scenario.producer.command ? seatCommand(this, replicas, 'producer') : undefined,
       ...Array.from({ length: replicas }, (_, place) => seatCommand(this, place, 'broker')),
@@ -176,14 +180,14 @@ export class Rig implements Venue, Watching {
     await Promise.all(this.guards.splice(0).map((lastLook) => lastLook()));
   }
 
-  /** False if something could not be taken down, so that the servers are not fit for another trial. */
-  async close(): Promise<boolean> {
+  /** Where something cannot be taken down, the servers are not fit for another trial. */
+  async close(): Promise<void> {
+    const discard = (sites: Site[]): void => sites.forEach((site) => this.lab.discard(site));
     this.stop.abort();
-    let clean = true;
+    discard(this.sites.filter(({ death }) => death));
     for (const cleanUp of this.cleanUps.splice(0).reverse()) {
-      await withDeadline((async () => cleanUp())(), 30_000, 'no clean-up').catch(() => (clean = false));
+      await withDeadline(Promise.resolve().then(cleanUp), 30_000, 'no clean-up').catch(() => discard(this.sites));
     }
-    return clean;
   }
 
   private async openSession(): Promise<BrokerSession> {
@@ -194,7 +198,6 @@ export class Rig implements Venue, Watching {
       exclusive: this.brokerAlone && !this.brokerSite.inhabited,
       note: (note, facts, ids) => recorder.record({ type: 'note', note, facts, ids }),
     });
-    this.defer(() => session.close());
     return (this.session = session);
   }
 
@@ -216,12 +219,4 @@ export class Rig implements Venue, Watching {
       faultInForce: () => this.schedule.inForce,
     });
   }
-}
-
-/** As Promise.all, but nothing is still being set up when it throws. */
-async function allOrThrow<Work extends readonly unknown[] | []>(
-  work: Work,
-): Promise<{ -readonly [Key in keyof Work]: Awaited<Work[Key]> }> {
-  await Promise.allSettled(work);
-  return Promise.all(work);
 }

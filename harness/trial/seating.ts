@@ -4,7 +4,7 @@ import type { Link } from '../faults/stage.ts';
 import { hostNetwork } from '../runtime/sandbox/host.ts';
 import type { Address } from '../runtime/service.ts';
 import { urlValues, type Values } from '../scenario/placeholders.ts';
-import { DEPENDENCIES } from '../scenario/uses.ts';
+import { DEPENDENCIES, dependenciesOf } from '../scenario/uses.ts';
 import { Seat, type Door } from './clients/seat.ts';
 import type { Rig } from './rig.ts';
 
@@ -25,13 +25,13 @@ function brokerDoors(rig: Rig, place: number, link: Link): Door[] {
   }));
 }
 
-function dependencyDoors({ dependencySite: { site }, dependencySlots, landing }: Rig, place: number): Door[] {
+function dependencyDoors({ scenario, dependencySite: { site }, dependencySlots, landing }: Rig, place: number): Door[] {
   const slot = dependencySlots[place]!;
-  return landing.dependencies.map(([link, dependency]) => ({
+  return dependenciesOf(scenario).map((link) => ({
     link,
     port: site.taps[slot]![DEPENDENCIES.indexOf(link)]!,
-    route: () => site.route(slot, DEPENDENCIES.indexOf(link), dependency.upstream),
-    converse: () => dependency.converse(),
+    route: () => site.route(slot, DEPENDENCIES.indexOf(link), landing.upstreamOf(link)),
+    converse: () => landing[link]!.converse(),
   }));
 }
 

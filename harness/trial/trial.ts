@@ -80,7 +80,10 @@ async function perform(rig: Rig, plan: TrialPlan): Promise<{ how: EndEvent['how'
     // A consumer cannot be expected to start while the broker is down.
     await until(() => !schedule.inForce, Infinity, stopped);
   }
-  await consumers.start();
+  const subscribed = consumers.start();
+  // Meanwhile, so that the first message need not wait for a connection.
+  if (!ownProducer) workload.connect();
+  await subscribed;
   let published = backlog;
   const publishing = backlog
     ? undefined
@@ -105,7 +108,12 @@ async function perform(rig: Rig, plan: TrialPlan): Promise<{ how: EndEvent['how'
   return { how, cutShort: ending.cutShort };
 }
 
-async function runOn(venue: Venue, plan: TrialPlan, handBackJob: () => void): Promise<TrialOutcome> {
+/** `tidied` resolves when the servers are fit for another trial, or have been discarded. */
+async function runOn(
+  venue: Venue,
+  plan: TrialPlan,
+  handBackJob: () => void,
+): Promise<{ outcome: TrialOutcome; tidied: Promise<void> }> {
   const scenario = withNames(plan.scenario);
   const history = plan.historyPath();
   const options = { handlerSteps: plan.habits.steps, keepEvents: plan.keepEvents ?? false };
@@ -139,9 +147,7 @@ async function runOn(venue: Venue, plan: TrialPlan, handBackJob: () => void): Pr
     if (judgement.verdict === 'pass') judgement.verdict = 'inconclusive';
   }
   if (judgement.verdict === 'fail') await plan.inspect?.(rig);
-  const clean = await rig.close();
-  for (const site of rig.sites) if (!clean || site.death) venue.lab.discard(site);
-  return {
+  const outcome = {
     judgement,
     history,
     durationMs: Math.round(recorder.now()),
@@ -151,6 +157,7 @@ async function runOn(venue: Venue, plan: TrialPlan, handBackJob: () => void): Pr
     fastForwarded: recorder.ledger.fastForwarded,
     brokenOff: rig.brokenOff,
   };
+  return { outcome, tidied: rig.close() };
 }
 
 /** Undefined if it was called off before it began. Throws only if the servers cannot be started. */
@@ -172,14 +179,18 @@ export async function runTrial(lab: Lab, plan: TrialPlan): Promise<TrialOutcome 
       dependencySlots: onDependencies.slots,
     };
     const handBackJob = await lab.takeJob();
+    let tidied = Promise.resolve();
     try {
       // While it waited, the trial before it may have spoiled the servers.
       const spoiled = brokerSite.site.retired || dependencySite.site.retired;
-      if (!spoiled && !plan.signal.aborted) return await runOn(venue, plan, handBackJob);
+      if (spoiled || plan.signal.aborted) continue;
+      const ran = await runOn(venue, plan, handBackJob);
+      tidied = ran.tidied;
+      return ran.outcome;
     } finally {
+      // The verdict does not wait for the tidying up. Only a trial that needs these slots does.
       handBackJob();
-      onDependencies.release();
-      onBroker.release();
+      void tidied.then(() => (onDependencies.release(), onBroker.release()));
     }
   }
   return undefined;

@@ -35,6 +35,11 @@ export class Workload {
     this.count = messageCount(trial.scenario);
   }
 
+  /** Never fails: a message that cannot be sent says why. */
+  connect(): void {
+    this.trial.producer.connect().catch(() => undefined);
+  }
+
   async publishAll(): Promise<void> {
     const { scenario, gate } = this.trial;
     if (scenario.messages.pace !== 'together') return this.stream();

@@ -9,7 +9,7 @@ const ask = <T>(request: Promise<T>): Promise<T> => withDeadline(request, 15_000
 
 export type ToxicType = ICreateToxicBody<unknown>['type'];
 
-export const pingToxiproxy = (toxiproxy: RunningService): Promise<unknown> => clientOf(toxiproxy).getVersion();
+export const pingToxiproxy = (api: Address): Promise<unknown> => clientAt(api).getVersion();
 
 /** One proxy of a Toxiproxy: the stretch between a tap and a server, on which the network faults are made. */
 export class Route {
@@ -24,7 +24,7 @@ export class Route {
   static async open(toxiproxy: RunningService, index: number, upstream: Address): Promise<Route> {
     const name = `route${index}`;
     const proxy = await ask(
-      clientOf(toxiproxy).createProxy({
+      clientAt(toxiproxy.address('api')).createProxy({
         name,
         listen: `${toxiproxy.place.bindHost}:${toxiproxy.place.port(name)}`,
         upstream: `${upstream.host}:${upstream.port}`,
@@ -65,12 +65,9 @@ export class Route {
 
 /** Removes the routes that a run which was killed has left in a standing Toxiproxy. Other proxies are not ours. */
 export async function removeRoutes(toxiproxy: RunningService): Promise<void> {
-  const proxies = Object.values(await ask(clientOf(toxiproxy).getAll()));
+  const proxies = Object.values(await ask(clientAt(toxiproxy.address('api')).getAll()));
   const routes = proxies.filter(({ name }) => toxiproxy.service.ports.includes(name));
   await Promise.all(routes.map((route) => ask(route.remove())));
 }
 
-function clientOf(toxiproxy: RunningService): Toxiproxy {
-  const { host, port } = toxiproxy.address('api');
-  return new Toxiproxy(`http://${host}:${port}`);
-}
+const clientAt = ({ host, port }: Address): Toxiproxy => new Toxiproxy(`http://${host}:${port}`);

@@ -35,6 +35,7 @@ export class KafkaProducer implements Producer {
   private readonly queue: Waiting[] = [];
   private readonly sockets = new Set<net.Socket>();
   private client: Client | undefined;
+  private connected: Promise<Client> | undefined;
   private busy = false;
   private closed = false;
   private requestsWritten = 0;
@@ -46,6 +47,12 @@ export class KafkaProducer implements Producer {
     private readonly options: ProducerOptions,
   ) {
     this.bootstrap = taps.map(hostPort);
+  }
+
+  connect(): Promise<Client> {
+    if (this.client) return this.connected!;
+    const client = (this.client = this.createClient());
+    return (this.connected = client.connect().then(() => client));
   }
 
   send(message: Outgoing): Promise<Sent> {
@@ -79,8 +86,8 @@ export class KafkaProducer implements Producer {
     const { acks, source } = this.settings;
     const writtenBefore = this.requestsWritten;
     try {
-      if (!this.client) await (this.client = this.createClient()).connect();
-      await this.client.send({
+      const client = await this.connect();
+      await client.send({
         topic: source,
         acks: !this.options.confirm ? 0 : acks === 'all' ? -1 : acks,
         timeout: this.options.timeoutMs,
@@ -114,7 +121,7 @@ export class KafkaProducer implements Producer {
       logLevel: kafkajs.logLevel.NOTHING,
       socketFactory: ({ host, port, onConnect }) => {
         if (this.closed || this.client !== client) throw new Error('the producer has hung up');
-        return this.connect({ host, port }, onConnect);
+        return this.dial({ host, port }, onConnect);
       },
     }).producer({ idempotent, retry, createPartitioner: this.partitioner });
     return client;
@@ -127,7 +134,7 @@ export class KafkaProducer implements Producer {
   };
 
   /** kafkajs does not say whether a request that failed had been written, so its sockets do. */
-  private connect(address: Address, onConnect: () => void): net.Socket {
+  private dial(address: Address, onConnect: () => void): net.Socket {
     const socket = net.connect({ ...address, noDelay: true }, onConnect);
     const write = socket.write.bind(socket);
     socket.write = (frame: Buffer) => {

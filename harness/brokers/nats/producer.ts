@@ -27,6 +27,10 @@ export class NatsProducer implements Producer {
     private readonly subscribersReady: () => Promise<void>,
   ) {}
 
+  connect(): Promise<unknown> {
+    return this.connection.get();
+  }
+
   async send(message: Outgoing): Promise<Sent> {
     await (this.turn = this.turn.then(this.subscribersReady));
     const nc = await this.connection.get().catch(() => undefined);

@@ -25,10 +25,14 @@ export class RabbitProducer implements Producer {
     private readonly options: ProducerOptions,
   ) {}
 
+  connect(): Promise<Link> {
+    return (this.link ??= this.dial());
+  }
+
   async send(message: Outgoing): Promise<Sent> {
     try {
       if (this.closed) throw new Error('the producer is closed');
-      return await this.publish(await (this.link ??= this.connect()), message);
+      return await this.publish(await this.connect(), message);
     } catch (error) {
       return { outcome: 'unsent', facts: { error: (error as Error).message } };
     }
@@ -42,7 +46,7 @@ export class RabbitProducer implements Producer {
   }
 
   /** Each attempt goes to the next node. */
-  private async connect(): Promise<Link> {
+  private async dial(): Promise<Link> {
     let connection: Connection | undefined;
     let timer: NodeJS.Timeout | undefined;
     try {

@@ -11,6 +11,10 @@ export class RedisProducer implements Producer {
     private readonly confirm: boolean,
   ) {}
 
+  connect(): Promise<unknown> {
+    return this.client.get();
+  }
+
   async send(message: Outgoing): Promise<Sent> {
     const redis = await this.client.get().catch(() => undefined);
     if (redis?.status !== 'ready') return { outcome: 'unsent' };

@@ -4,7 +4,7 @@ import type pg from 'pg';
 import type { Address } from '../../runtime/service.ts';
 import type { Conversation, FindIds } from '../../wire/protocol.ts';
 import type { Dependency, Landed } from '../dependency.ts';
-import { ADMIN_APPLICATION } from './pool.ts';
+import { ADMIN_APPLICATION, closePool } from './pool.ts';
 import { invariantOf, landedOf, type InvariantResult, type TextResult } from './rows.ts';
 import { SUPERUSER } from './service.ts';
 import { PostgresConversation } from './wire.ts';
@@ -82,7 +82,7 @@ export class Database implements Dependency {
 
   /** PostgreSQL copies only a database that nobody is connected to. */
   disconnect(): Promise<void> {
-    return (this.disconnected ??= this.pool.end());
+    return (this.disconnected ??= closePool(this.pool));
   }
 
   async close(): Promise<void> {

@@ -1,6 +1,7 @@
 // The harness's own connections to PostgreSQL. A pool drops those that a restart broke, and makes new ones.
 import pg from 'pg';
 import type { Address } from '../../runtime/service.ts';
+import { within } from '../../waiting.ts';
 import { SUPERUSER } from './service.ts';
 
 /** Tells the harness's sessions from a consumer's. */
@@ -31,4 +32,12 @@ export function openPool({ host, port }: Address, database: string, access: 'rea
   pool.on('error', () => {});
   pool.on('connect', (client) => client.on('error', () => {}));
   return pool;
+}
+
+/** Unlike `pool.end`, this waits until the sessions are gone. PostgreSQL sleeps for 100 ms on one that it finds leaving. */
+export async function closePool(pool: pg.Pool): Promise<void> {
+  let left = pool.totalCount;
+  const gone = new Promise<void>((resolve) => (left ? pool.on('remove', () => --left || resolve()) : resolve()));
+  await pool.end();
+  await within(gone, 100);
 }

@@ -12,6 +12,8 @@ export type { Database };
 const EMPTY = 'template0';
 
 export class PostgresServer {
+  /** How Toxiproxy reaches it. */
+  readonly upstream: Address;
   private readonly address: Address;
   private readonly admin: pg.Pool;
   /** By template: the name of a copy that is ready or being made, or undefined if that went wrong. */
@@ -21,7 +23,8 @@ export class PostgresServer {
   private readonly made = new Set<string>();
   private closed = false;
 
-  constructor(private readonly running: RunningService) {
+  constructor(running: RunningService) {
+    this.upstream = running.place.addressOf(running.service.name, 'sql');
     this.address = running.address('sql');
     this.admin = openPool(this.address, 'postgres', 'read-write');
   }
@@ -31,8 +34,7 @@ export class PostgresServer {
     await template?.disconnect();
     const name = template ? await this.takeSpare(template.name) : await this.copy(EMPTY);
     const pool = openPool(this.address, name, 'read-only');
-    const upstream = this.running.place.addressOf(this.running.service.name, 'sql');
-    return new Database(name, upstream, pool, findIds, () => this.drop(name));
+    return new Database(name, this.upstream, pool, findIds, () => this.drop(name));
   }
 
   /** Resolves if the server answers. On a new connection, since each older one has a process of its own. */
@@ -53,7 +55,8 @@ export class PostgresServer {
   private async copy(template: string): Promise<string> {
     const name = `trial_${randomBytes(6).toString('hex')}`;
     this.made.add(name);
-    await this.admin.query(`create database ${name} template ${template}`);
+    // Twice as quick as the default, since a checkpoint costs next to nothing here.
+    await this.admin.query(`create database ${name} template ${template} strategy file_copy`);
     return name;
   }
 

@@ -1,5 +1,6 @@
 import type { Server } from 'node:net';
 import type { Link } from '../../faults/stage.ts';
+import { settleAll } from '../../runtime/cleanup.ts';
 import type { ImageNetwork, Network } from '../../runtime/network.ts';
 import type { Values } from '../../scenario/placeholders.ts';
 import { Connection } from '../../wire/connection.ts';
@@ -31,8 +32,7 @@ export class Seat {
   ) {}
 
   async open(doors: Door[]): Promise<void> {
-    const opened = await Promise.allSettled(doors.map((door) => this.openDoor(door)));
-    for (const result of opened) if (result.status === 'rejected') throw result.reason;
+    await settleAll(doors.map((door) => this.openDoor(door)));
   }
 
   routesOn(link: Link): Route[] {
@@ -52,10 +52,10 @@ export class Seat {
 
   private async openDoor(door: Door): Promise<void> {
     const { link } = door;
-    const route = await door.route();
-    this.routes.push({ link, route });
-    const server = await this.network.listen(door.port);
-    this.servers.push(server);
+    const [route, server] = await settleAll([
+      door.route().then((route) => (this.routes.push({ link, route }), route)),
+      this.network.listen(door.port).then((server) => (this.servers.push(server), server)),
+    ]);
     server.on('connection', (socket) => {
       const { client } = this;
       if (!client?.alive) return void socket.destroy();

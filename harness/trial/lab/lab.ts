@@ -141,7 +141,10 @@ export class Lab {
 
   async dispose(): Promise<void> {
     for (const key of this.warm.keys()) this.retire(key);
-    await Promise.all([...this.closing, ...this.sandboxes.map((sandbox) => sandbox.dispose())]);
+    // A trial that is still tidying up has its lease, and may have a sandbox to give back.
+    const dispose = (): Promise<unknown> => Promise.all(this.sandboxes.splice(0).map((sandbox) => sandbox.dispose()));
+    await Promise.all([...this.closing, dispose()]);
+    await dispose();
     const images = await this.images?.catch(() => undefined);
     await Promise.all([this.runtime.dispose(), images?.dispose()]);
   }

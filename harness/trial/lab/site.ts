@@ -37,6 +37,7 @@ export class Site {
   retired = false;
   /** For the programs that no trial is meant to hang: something to ask that takes them no work. */
   readonly pings = new Map<RunningService, () => Promise<unknown>>();
+  readonly toxiproxy: RunningService;
   private checking: Promise<unknown> | undefined;
   private hang: string | undefined;
   private readonly free: number[];
@@ -48,7 +49,8 @@ export class Site {
     private readonly releasePorts: () => void = () => {},
   ) {
     this.free = taps.map((_ports, slot) => slot);
-    this.pings.set(group.services[0]!, () => pingToxiproxy(group.services[0]!));
+    this.toxiproxy = group.services[0]!;
+    this.pings.set(this.toxiproxy, () => pingToxiproxy(this.toxiproxy.address('api')));
   }
 
   static async start(runtime: Runtime, plan: SitePlan, slots: number): Promise<Site> {
@@ -91,7 +93,7 @@ export class Site {
   }
 
   route(slot: number, lane: number, upstream: Address): Promise<Route> {
-    return Route.open(this.group.services[0]!, slot * this.taps[0]!.length + lane, upstream);
+    return Route.open(this.toxiproxy, slot * this.taps[0]!.length + lane, upstream);
   }
 
   /** First come, first served. A trial has the site to itself by leasing `all`. */
