@@ -31,8 +31,8 @@ export async function until(holds: () => boolean, ms: number, signal?: AbortSign
   return true;
 }
 
-/** For conditions that a server has to be asked about, so the pauses grow. False if the time ran out. */
-export async function poll(holds: () => Promise<boolean>, ms: number): Promise<boolean> {
+/** For conditions that a server or the system has to be asked about, so the pauses grow. False if the time ran out. */
+export async function poll(holds: () => boolean | Promise<boolean>, ms: number): Promise<boolean> {
   const deadline = performance.now() + ms;
   for (let pauseMs = 1; !(await holds()); pauseMs = Math.min(pauseMs * 2, 50)) {
     if (performance.now() > deadline) return false;

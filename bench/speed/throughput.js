@@ -81,6 +81,7 @@ async function rate(lab, { kind, count, call = 'none' }, way) {
     const line = await (way === 'tapped' ? throughTaps(rig) : withoutTaps(rig, STAND_INS[way], [PUMP, count, call]));
     return Number(/rate (\d+)/.exec(line)[1]);
   } finally {
+    await rig.stopClients();
     await rig.close();
     await recorder.close();
   }

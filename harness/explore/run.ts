@@ -8,6 +8,7 @@ import { writeReports } from '../../reports/index.ts';
 import { writeResult } from '../history/result-file.ts';
 import { RESULT_VERSION, type RunResult, type ScenarioResult } from '../history/result.ts';
 import { VERSION } from '../package.ts';
+import { settleAll } from '../runtime/cleanup.ts';
 import type { Scenario } from '../scenario/schema.ts';
 import { Lab, type LabOptions } from '../trial/lab/lab.ts';
 import { Audit, type RunContext } from './audit.ts';
@@ -87,10 +88,11 @@ export async function runScenarios(
   signal?.addEventListener('abort', interrupt);
   if (signal?.aborted) interrupt();
 
-  const lab = await Lab.open({ ...options, runtime });
+  const chosen = inShard(all, shard);
+  const lab = await Lab.open({ ...options, runtime }, chosen[0]);
+  let disposed: Promise<void> | undefined;
   try {
     const run: RunContext = { lab, repeat, shard, stop, inspect, onTrial };
-    const chosen = inShard(all, shard);
     const runOne = async (scenario: Scenario): Promise<ScenarioResult> => {
       const namesakes = all.filter(({ name }) => name === scenario.name);
       const audit = new Audit(
@@ -116,11 +118,13 @@ export async function runScenarios(
       partial: stop.signal.aborted || undefined,
       scenarios,
     };
-    await writeResult(out, result);
-    await writeReports(outDir, result, options.baseline && compare(options.baseline, result));
+    const written = writeResult(out, result).then(() =>
+      writeReports(outDir, result, options.baseline && compare(options.baseline, result)),
+    );
+    await settleAll([written, (disposed = lab.dispose())]);
     return result;
   } finally {
     signal?.removeEventListener('abort', interrupt);
-    await Promise.all([lab.dispose(), claim.release()]);
+    await Promise.all([disposed ?? lab.dispose(), claim.release()]);
   }
 }

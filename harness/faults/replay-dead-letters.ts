@@ -1,7 +1,7 @@
-import { pause } from '../waiting.ts';
+import { poll } from '../waiting.ts';
 import { defineFault } from './fault.ts';
 
-const LOOKS = 100;
+const ARRIVES_WITHIN_MS = 5000;
 
 export const replayDeadLetters = defineFault(
   'replay-dead-letters',
@@ -9,12 +9,9 @@ export const replayDeadLetters = defineFault(
   {},
   {
     needs: () => ({ brokers: ['rabbitmq'] }),
-    async strike({ broker: { session }, stopped }) {
+    async strike({ broker: { session } }) {
       // A message that was rejected a moment ago may still be on its way there.
-      for (let look = 0; look < LOOKS && !stopped.aborted; look++) {
-        if ((await session.replayDeadLetters!()).length > 0) return {};
-        await pause(50, stopped);
-      }
+      if (await poll(async () => (await session.replayDeadLetters!()).length > 0, ARRIVES_WITHIN_MS)) return {};
       throw new Error('there is no dead letter to replay');
     },
   },

@@ -1,12 +1,12 @@
 // Tells the reaper what to remove should this process end, however it ends, without having done so itself.
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import type { Leftover } from './reaper.js';
 
 export interface TempFolder {
@@ -30,7 +30,8 @@ export function makeTempFolder(parent = tmpdir()): TempFolder {
   const path = join(parent, `ackproof-${randomBytes(6).toString('hex')}`);
   const forget = removeAtExit({ folder: path });
   mkdirSync(path, { mode: 0o700 });
-  return { path, remove: () => rm(path, { recursive: true, force: true, maxRetries: 3 }).then(forget) };
+  // On a server's data, `fs.rm` takes several times as long.
+  return { path, remove: () => promisify(execFile)('rm', ['-rf', path]).then(forget) };
 }
 
 function startReaper(): Socket {

@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { poll } from '../waiting.ts';
 import { Family, MARKER, send, type Origin } from './family.js';
 import { removeAtExit } from './leftovers.ts';
 import { failureOf, LastLines, readLines } from './output.ts';
@@ -43,7 +43,6 @@ export interface ProcessTree {
 }
 
 const SHELLS = new Set(['sh', 'bash', 'dash', 'ash', 'zsh']);
-const ORPHAN_POLL_MS = 10;
 /** A process that is not of the tree can have been handed the pipes, and would keep them open for ever. */
 const OUTPUT_WAIT_MS = 1000;
 
@@ -77,7 +76,7 @@ export function startTree([executable, ...args]: Command, options: TreeOptions):
   for (const pipe of pipes) readLines(pipe, onOutput);
 
   const gone = exited.then(async () => {
-    while (family.living().length > 0) await sleep(ORPHAN_POLL_MS);
+    await poll(() => family.living().length === 0, Infinity);
     forget();
     const giveUp = setTimeout(() => pipes.forEach((pipe) => pipe.destroy()), OUTPUT_WAIT_MS);
     await closed;

@@ -72,6 +72,8 @@ export class Rig implements Venue, Watching {
   readonly stopped: AbortSignal;
   /** Each takes a last look for stray connections. */
   readonly guards: (() => Promise<void>)[] = [];
+  /** Called as soon as the consumers are gone, or the next trial would have to make new sandboxes. */
+  readonly sandboxReturns: (() => void)[] = [];
   // These are there once `open` has resolved.
   session!: BrokerSession;
   consumers!: Consumers;
@@ -165,7 +167,7 @@ export class Rig implements Venue, Watching {
     producerSeat.client = new Client('producer', 'producer');
     this.workload = this.openWorkload(slots - 1);
     this.ownProducer = ownSeat && new OwnProducer(scenario, ownSeat, scratchFile, around);
-    this.defer(() => this.stopClients().finally(() => rmSync(scratchFile, { force: true })));
+    this.defer(() => rmSync(scratchFile, { force: true }));
     if (!fresh) return;
     const { prepare } = scenario.consumer;
     // What it declares on the broker cannot be copied, so then it runs in every trial.
@@ -180,11 +182,12 @@ export class Rig implements Venue, Watching {
     await Promise.all(this.guards.splice(0).map((lastLook) => lastLook()));
   }
 
-  /** Where something cannot be taken down, the servers are not fit for another trial. */
+  /** Call `stopClients` first. Where something cannot be taken down, the servers are not fit for another trial. */
   async close(): Promise<void> {
     const discard = (sites: Site[]): void => sites.forEach((site) => this.lab.discard(site));
     this.stop.abort();
     discard(this.sites.filter(({ death }) => death));
+    for (const giveBack of this.sandboxReturns.splice(0)) giveBack();
     for (const cleanUp of this.cleanUps.splice(0).reverse()) {
       await withDeadline(Promise.resolve().then(cleanUp), 30_000, 'no clean-up').catch(() => discard(this.sites));
     }

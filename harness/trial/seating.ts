@@ -57,9 +57,16 @@ function placeholders(rig: Rig, place: number): Values {
   ) as Values;
 }
 
-async function seat(rig: Rig, place: number, network: Seat['network'], doors: Door[]): Promise<Seat> {
+async function seat(
+  rig: Rig,
+  place: number,
+  network: Seat['network'],
+  doors: Door[],
+  giveBack?: () => void,
+): Promise<Seat> {
   const made = new Seat(network, () => placeholders(rig, place), rig);
   rig.defer(() => made.close());
+  if (giveBack) rig.sandboxReturns.push(() => (made.vacate(), giveBack()));
   await made.open(doors);
   return made;
 }
@@ -77,8 +84,7 @@ export async function seatCommand(rig: Rig, place: number, link: 'broker' | 'pro
     return seat(rig, place, relay.network, doors);
   }
   const borrowed = await rig.lab.sandbox();
-  rig.defer(() => borrowed.giveBack());
-  const made = await seat(rig, place, borrowed.sandbox, doors);
+  const made = await seat(rig, place, borrowed.sandbox, doors, () => borrowed.giveBack());
   const lastLook = await borrowed.sandbox.guard({
     allow: rig.scenario.consumer.allow,
     pids: () => made.client?.pids() ?? [],

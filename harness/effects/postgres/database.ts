@@ -1,7 +1,7 @@
 // One trial's database, as the harness itself reads and writes it.
-import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
 import type { Address } from '../../runtime/service.ts';
+import { poll } from '../../waiting.ts';
 import type { Conversation, FindIds } from '../../wire/protocol.ts';
 import type { Dependency, Landed } from '../dependency.ts';
 import { ADMIN_APPLICATION, closePool } from './pool.ts';
@@ -69,15 +69,9 @@ export class Database implements Dependency {
 
   // A backend notices that its client is gone only between statements, and nothing announces its end.
   async drained(): Promise<void> {
-    const deadline = Date.now() + DRAIN_MS;
-    for (let pause = 1; ; pause = Math.min(pause * 2, 50)) {
-      const [client] = (await this.select(CLIENTS)).rows;
-      if (client === undefined) return;
-      if (Date.now() > deadline) {
-        throw new Error(`a PostgreSQL session was still there after ${DRAIN_MS / 1000} s, at: ${client[1]}`);
-      }
-      await sleep(pause);
-    }
+    let client: (string | null)[] | undefined;
+    if (await poll(async () => !([client] = (await this.select(CLIENTS)).rows).length, DRAIN_MS)) return;
+    throw new Error(`a PostgreSQL session was still there after ${DRAIN_MS / 1000} s, at: ${client?.[1]}`);
   }
 
   /** PostgreSQL copies only a database that nobody is connected to. */

@@ -47,9 +47,12 @@ export class PostgresServer {
   async close({ dropDatabases = false } = {}): Promise<void> {
     if (this.closed) return;
     this.closed = true;
-    await Promise.all([this.drops, ...this.spares.values()]);
-    if (dropDatabases) for (const name of this.made) await this.dropNow(name);
-    await this.admin.end();
+    if (dropDatabases) {
+      await Promise.all([this.drops, ...this.spares.values()]);
+      for (const name of this.made) await this.dropNow(name);
+    }
+    // What is still under way ends with the server.
+    void this.admin.end();
   }
 
   private async copy(template: string): Promise<string> {

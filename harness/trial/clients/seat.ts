@@ -44,9 +44,14 @@ export class Seat {
     return open.reduce((sum, [{ carried }]) => sum + 1 + carried, this.pastTraffic.get(link) ?? 0);
   }
 
-  async close(): Promise<void> {
-    for (const server of this.servers) server.close();
+  /** Leaves its network free for another. */
+  vacate(): void {
+    for (const server of this.servers.splice(0)) server.close();
     for (const connection of this.connections.keys()) connection.destroy();
+  }
+
+  async close(): Promise<void> {
+    this.vacate();
     await Promise.all(this.routes.map(({ route }) => route.close()));
   }
 

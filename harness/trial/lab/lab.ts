@@ -53,32 +53,44 @@ const NOT_ISOLATED =
 export class Lab {
   /** Of each program that was started. */
   readonly versions: Record<string, string> = {};
+  isolated = false;
   private readonly job: LimitFunction;
+  private readonly sandboxes: Sandbox[] = [];
   private readonly warm = new Map<string, Warm<object>>();
   private readonly closing: Promise<void>[] = [];
   private images: Promise<ImageNetworks> | undefined;
 
   private constructor(
     readonly runtime: Runtime,
-    readonly jobs: number,
-    private readonly sandboxes: Sandbox[],
-    readonly isolated: boolean,
+    /** Where the first sandbox shows that consumers cannot be isolated, `jobs` may be fewer. */
+    private readonly mostJobs: number,
     private readonly standing: StandingSites | undefined,
     readonly onProgress: LabOptions['onProgress'],
   ) {
-    this.job = pLimit(jobs);
+    this.job = pLimit(mostJobs);
   }
 
-  static async open(options: LabOptions): Promise<Lab> {
+  /** The servers of the `first` scenario are started meanwhile, if any machine can run them. */
+  static async open(options: LabOptions, first?: Scenario): Promise<Lab> {
     const standing = options.attach ? await StandingSites.find(options.onProgress) : undefined;
-    const [runtime, sandbox] = await Promise.all([
-      openRuntime(standing ? { ...options, runtime: 'containers' } : options),
-      openSandbox(),
-    ]);
-    if (!sandbox.isolated) options.onProgress?.(NOT_ISOLATED);
-    // A trial waits for much of its time, hence one more than the cores. Without namespaces, consumers' own ports would clash.
-    const jobs = options.jobs ?? (sandbox.isolated ? Math.min(availableParallelism() + 1, 6) : 1);
-    return new Lab(runtime, jobs, [sandbox], sandbox.isolated, standing, options.onProgress);
+    const runtime = await openRuntime(standing ? { ...options, runtime: 'containers' } : options);
+    // A trial waits for much of its time, hence one more than the cores.
+    const lab = new Lab(runtime, options.jobs ?? Math.min(availableParallelism() + 1, 6), standing, options.onProgress);
+    // Its trial meets any failure again.
+    if (first && !needsOfTrial(first).abilities.length)
+      void Promise.allSettled([lab.dependencySite(first), lab.brokerSite(first)]);
+    const sandbox = await openSandbox();
+    lab.sandboxes.push(sandbox);
+    lab.isolated = sandbox.isolated;
+    if (sandbox.isolated) return lab;
+    options.onProgress?.(NOT_ISOLATED);
+    // Without namespaces, consumers' own ports would clash.
+    lab.job.concurrency = options.jobs ?? 1;
+    return lab;
+  }
+
+  get jobs(): number {
+    return this.job.concurrency;
   }
 
   /** The same for scenarios that can use the same broker. */
@@ -141,10 +153,7 @@ export class Lab {
 
   async dispose(): Promise<void> {
     for (const key of this.warm.keys()) this.retire(key);
-    // A trial that is still tidying up has its lease, and may have a sandbox to give back.
-    const dispose = (): Promise<unknown> => Promise.all(this.sandboxes.splice(0).map((sandbox) => sandbox.dispose()));
-    await Promise.all([...this.closing, dispose()]);
-    await dispose();
+    await Promise.all([...this.closing, ...this.sandboxes.splice(0).map((sandbox) => sandbox.dispose())]);
     const images = await this.images?.catch(() => undefined);
     await Promise.all([this.runtime.dispose(), images?.dispose()]);
   }
@@ -161,7 +170,7 @@ export class Lab {
 
   /** Rounded up, so that most trials fit the same site. */
   private slotsFor(scenario: Scenario): number {
-    const usual = Math.max(8, this.jobs * 3);
+    const usual = Math.max(8, this.mostJobs * 3);
     return Math.ceil(needsOfTrial(scenario).slots / usual) * usual;
   }
 

@@ -5,10 +5,36 @@ export interface Attributed {
   inferred: boolean;
 }
 
+/** A Set that tells its oldest member at once. A Set's own iterator first walks past those that were deleted. */
+class Line {
+  private readonly members = new Set<string>();
+  private order: string[] = [];
+  private front = 0;
+
+  get oldest(): string | undefined {
+    return this.order[this.front];
+  }
+
+  has(id: string): boolean {
+    return this.members.has(id);
+  }
+
+  add(id: string): void {
+    if (!this.members.has(id)) this.order.push(id);
+    this.members.add(id);
+  }
+
+  delete(id: string): void {
+    this.members.delete(id);
+    while (this.oldest !== undefined && !this.members.has(this.oldest)) this.front++;
+    if (this.front > this.order.length / 2) [this.order, this.front] = [this.order.slice(this.front), 0];
+  }
+}
+
 /** Which message a step of one process belongs to: the id it carries, else its transaction's, else the one in hand. */
 export class Attribution {
-  /** Delivered, and not yet begun, oldest first. */
-  private readonly waiting = new Set<string>();
+  /** Delivered, and not yet begun. */
+  private readonly waiting = new Line();
   private readonly transactions = new WeakMap<object, string[]>();
   private current: string | undefined;
   /** `taken`: it has had no work yet, as when it was acknowledged first. */
@@ -36,10 +62,10 @@ export class Attribution {
       return { ids, inferred: false };
     }
     if (ofTransaction.length) return { ids: ofTransaction, inferred: false };
-    const [next] = this.waiting;
+    const next = this.waiting.oldest;
     if (next !== undefined && this.progress === 'answered') this.turnTo(next, 'taken');
     // A new transaction may be the current message's second, or the next message's first.
-    const unclear = facts?.begins && this.progress === 'begun' && this.waiting.size > 0;
+    const unclear = facts?.begins && this.progress === 'begun' && next !== undefined;
     if (this.current === undefined || unclear) return { ids: [], inferred: false };
     return { ids: [this.current], inferred: true };
   }
