@@ -15,3 +15,9 @@ export const scalar = z.union([z.string(), z.number(), z.boolean()]);
 
 /** YAML reads `8080` and `true` as a number and a boolean, where the user means text. */
 export const text = scalar.transform(String);
+
+/** Loading has put a file's text in its place before this is checked, so only an editor meets that form. */
+export const sql = z.union(
+  [z.string().trim().min(1, 'must not be empty'), z.strictObject({ file: z.string().min(1) })],
+  'must be SQL, or { file: path }',
+) as z.ZodType<string>;

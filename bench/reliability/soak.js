@@ -1,40 +1,49 @@
-// Thirty minutes of search: the last quarter against the second, when everything has warmed up.
-import { readdirSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+// Thirty minutes of search on one broker (KIND): the last quarter against the second, when everything has warmed up.
+import { chmodSync, cpSync, readdirSync } from 'node:fs';
 import { execa } from 'execa';
 import { runScenarios } from '../../dist/harness/explore/run.js';
 import { search } from '../../dist/harness/explore/search/search.js';
-import { median, outFolder, ratio, scenario, scratch, verdict } from '../support.js';
+import { median, outFolder, ratio, scenario, scratch, sum, verdict } from '../support.js';
 import { SAFE_BROKERS } from './safe.js';
 
+const kind = process.env.KIND ?? 'jetstream';
 const BUDGET_MS = Number(process.env.MINUTES ?? 30) * 60_000;
-// The servers' data then lies under the folder that is measured.
+const SAMPLES = 40;
+// The servers' data then lies under the folder that is measured. PostgreSQL runs as another user than root.
 process.env.TMPDIR = scratch;
+chmodSync(scratch, 0o755);
+
+const numbersFrom = async (...command) =>
+  (await execa(command[0], command.slice(1), { reject: false })).stdout.split('\n').map((line) => parseInt(line));
 
 const samples = [];
 let [done, doneBefore] = [0, 0];
 const sampling = setInterval(async () => {
-  const { stdout } = await execa('du', ['-sm', tmpdir()], { reject: false });
-  const MiB = process.memoryUsage.rss() / 2 ** 20;
-  samples.push({
-    'memory (MiB)': MiB,
-    descriptors: readdirSync('/proc/self/fd').length,
-    'disk (MiB)': parseInt(stdout),
-    'ms a trial': BUDGET_MS / 40 / (done - doneBefore),
-  });
+  const trials = done - doneBefore;
   doneBefore = done;
-}, BUDGET_MS / 40);
+  samples.push({
+    'memory (MiB)': process.memoryUsage.rss() / 2 ** 20,
+    "its servers' and consumers' memory (MiB)":
+      sum(await numbersFrom('ps', '-o', 'rss=', '--ppid', String(process.pid))) / 1024,
+    descriptors: readdirSync('/proc/self/fd').length,
+    'disk (MiB)': (await numbersFrom('du', '-sm', scratch))[0],
+    'ms a trial': BUDGET_MS / SAMPLES / trials,
+  });
+  console.log(Object.values(samples.at(-1)).map(Math.round).join('\t'));
+}, BUDGET_MS / SAMPLES);
 
-const { flags, settings } = SAFE_BROKERS.jetstream;
-const safe = scenario('jetstream', flags, { broker: { kind: 'jetstream', ...settings } });
+const { flags, settings } = SAFE_BROKERS[kind];
+const safe = scenario(kind, flags, { broker: { kind, ...settings } });
 const options = { out: outFolder(), onTrial: (progress) => (done = progress.done) };
 const { scenarios } = await runScenarios([safe], options, { examine: (audit, seed) => search(audit, seed, BUDGET_MS) });
 clearInterval(sampling);
 
-verdict(scenarios[0].verdict === 'pass', `${scenarios[0].verdict} after ${done} trials ${scenarios[0].reason ?? ''}`);
+const [{ verdict: reached, reason }] = scenarios;
+verdict(reached === 'pass', `${kind}: ${reached} after ${done} trials ${reason ?? ''}`);
+if (reached !== 'pass') cpSync(options.out, `ackproof-report/soak-${kind}`, { recursive: true });
 for (const what of Object.keys(samples[0])) {
-  const [early, late] = [samples.slice(10, 20), samples.slice(30, 40)].map((some) =>
-    median(some.map((sample) => sample[what])),
+  const [early, late] = [1, 3].map((quarter) =>
+    median(samples.slice((quarter * SAMPLES) / 4, ((quarter + 1) * SAMPLES) / 4).map((sample) => sample[what])),
   );
   verdict(late < 1.25 * early, `${what}: ${Math.round(early)}, then ${Math.round(late)}: ${ratio(late, early)} times`);
 }

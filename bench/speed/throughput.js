@@ -7,11 +7,10 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { Toxiproxy } from 'toxiproxy-node-client';
 import { fillAll } from '../../dist/harness/scenario/placeholders.js';
-import { redactorFor } from '../../dist/harness/scenario/secrets.js';
 import { UNKNOWN_HABITS } from '../../dist/harness/trial/habits.js';
+import { withNames } from '../../dist/harness/trial/names.js';
 import { Recorder } from '../../dist/harness/trial/recorder.js';
-import { Rig, withNames } from '../../dist/harness/trial/rig.js';
-import { headerOf } from '../../dist/harness/trial/trial.js';
+import { Rig } from '../../dist/harness/trial/rig.js';
 import { inRepository, median, onWarmBroker, outFolder, ratio, scenario } from '../support.js';
 
 const PUMP = inRepository('bench/speed/pump.js');
@@ -71,8 +70,7 @@ async function rate(lab, { kind, count, call = 'none' }, way) {
   const which = withNames(scenario(kind, '', { consumer, messages: { count }, faults: [] }));
   const [brokerSite, dependencySite] = await Promise.all([lab.brokerSite(which), lab.dependencySite(which)]);
   const history = join(outFolder(), 'history.jsonl');
-  const options = { handlerSteps: 0, keepEvents: false };
-  const recorder = new Recorder(history, headerOf(which, false), redactorFor(which), options);
+  const recorder = new Recorder(history, which, { control: false, habits: UNKNOWN_HABITS });
   const venue = { lab, brokerSite, brokerSlots: [0, 1], brokerAlone: true, dependencySite, dependencySlots: [0] };
   const rig = new Rig(venue, which, recorder, UNKNOWN_HABITS, new Map());
   try {

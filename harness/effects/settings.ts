@@ -1,14 +1,9 @@
 // An entry of a scenario's `effects`. Imports no client library, so that a bad file is refused quickly.
 import * as z from 'zod';
-import { text } from '../values.ts';
-
-const sql = z.string().trim().min(1, 'must not be empty');
+import { sql, text } from '../values.ts';
 
 const postgres = z.strictObject({
-  setup: z
-    .union([sql, z.strictObject({ file: z.string().min(1) })], 'must be SQL, or { file: path }')
-    .optional()
-    .describe('SQL that runs before the consumer starts, inline or as { file: path }'),
+  setup: sql.optional().describe('SQL that runs before the consumer starts, inline or as { file: path }'),
   query: sql.describe('Gives a row per effect with the message id as "id", or the columns "id" and "count"'),
 });
 

@@ -65,7 +65,7 @@ async function byServers(
     const inGroup = pLimit(atOnce);
     const places = [...servers.keys()].filter((place) => servers[place] === group);
     await Promise.all(places.map((place) => inGroup(async () => (results[place] = await runOne(scenarios[place]!)))));
-    lab.stopServers(group);
+    lab.warm.stop(group);
   };
   const groups = pLimit(atOnce);
   await Promise.all([...new Set(servers)].map((group) => groups(runGroup, group)));
@@ -112,7 +112,7 @@ export async function runScenarios(
       durationMs: Math.round(performance.now() - began),
       runtime: lab.runtime.kind,
       seed,
-      versions: { ackproof: VERSION, ...lab.versions },
+      versions: { ackproof: VERSION, ...lab.warm.versions },
       out: relative('', out),
       shard: shard && { ...shard, selection: hashOf(all), places: chosen.map((scenario) => all.indexOf(scenario)) },
       partial: stop.signal.aborted || undefined,

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { duration } from '../values.ts';
 import { AIMS, type Held, type Stage } from './stage.ts';
 
-export const STEP_NAMES = [
+const STEP_NAMES = [
   'publish',
   'confirm',
   'deliver',

@@ -44,7 +44,7 @@ const all = [
 /** A fault of a schedule, with its defaults filled in. */
 export type FaultSettings = Trigger & { do: string; for?: number; [setting: string]: unknown };
 
-export const FAULTS = new Map<string, Fault>(all.map((fault) => [fault.schema.shape.do.value, fault]));
+const FAULTS = new Map<string, Fault>(all.map((fault) => [fault.schema.shape.do.value, fault]));
 
 export const faultSchema = z.discriminatedUnion(
   'do',

@@ -4,7 +4,7 @@ import { InputError } from '../input-error.ts';
 import { expand, type Expanded } from './expand.ts';
 import { isMapping, problemAt, readText, resolveFrom, valueAt, type Path } from './layers.ts';
 import { problemsOf, type Problem } from './problems.ts';
-import { ruleProblems, textsIn } from './rules.ts';
+import { holdsSql, ruleProblems, textsIn } from './rules.ts';
 import { scenarioSchema, type Scenario, type Written } from './schema.ts';
 import { SECRET } from './secrets.ts';
 import { cutsPower } from './uses.ts';
@@ -24,7 +24,7 @@ function* resolveReferences({ layers, written }: Expanded, file: string): Genera
     const [section, key] = path;
     if (key === 'cwd' && (section === 'consumer' || section === 'producer')) {
       setAt(written, path, resolveFrom(layers, path, text));
-    } else if (path.at(-1) === 'file' && ['setup', 'sql', 'once', 'each'].includes(path.at(-2) as string)) {
+    } else if (path.at(-1) === 'file' && holdsSql(path.slice(0, -1))) {
       try {
         setAt(written, path.slice(0, -1), readText(resolveFrom(layers, path, text)));
       } catch (error) {

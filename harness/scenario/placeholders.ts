@@ -1,4 +1,6 @@
 // ${a.b} in a scenario's text. Anything without a dot is left for the shell.
+import { tokenize } from '../effects/postgres/tokens.ts';
+
 const PLACEHOLDER = /\$\{\s*([A-Za-z_]\w*(?:\.\w+)+)\s*\}/g;
 
 export type Values = Record<string, string>;
@@ -28,14 +30,23 @@ function valueOf(name: string, values: Values): string {
 export const fill = (text: string, values: Values): string =>
   text.replace(PLACEHOLDER, (_whole, name: string) => valueOf(name, values));
 
-/** In SQL a placeholder stands inside quotes, or is a number. */
-export const fillSql = (sql: string, values: Values): string =>
-  sql.replace(PLACEHOLDER, (_whole, name: string) => valueOf(name, values).replaceAll("'", "''"));
+/** A value that is more than one word or number has to stand inside quotes, and stay there. */
+export function fillSql(sql: string, values: Values): string {
+  const filled = (change: (value: string) => string): string =>
+    sql.replace(PLACEHOLDER, (_whole, name: string) => change(valueOf(name, values)));
+  const isWord = (value: string): boolean => /^(-(?=\d))?[\w.]*$/.test(value);
+  const shape = (text: string): string =>
+    Array.from(tokenize(text), (token) => token.text.replace(/^".*/s, '"')).join(' ');
+  const quoted = filled((value) => value.replaceAll("'", "''"));
+  const harmless = filled((value) => (isWord(value) ? value : 'x'));
+  if (quoted === harmless || shape(quoted) === shape(harmless)) return quoted;
+  throw new Error("a placeholder's value would become part of the statement. Put the placeholder in single quotes");
+}
 
 /** Fills every text within plain data. */
-export function fillAll<Data>(data: Data, values: Values): Data {
+export function fillAll<Data>(data: Data, values: Values, fillOne = fill): Data {
   return JSON.parse(JSON.stringify(data), (_key, value: unknown) =>
-    typeof value === 'string' ? fill(value, values) : value,
+    typeof value === 'string' ? fillOne(value, values) : value,
   ) as Data;
 }
 

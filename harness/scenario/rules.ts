@@ -2,7 +2,14 @@
 import { statSync } from 'node:fs';
 import { needsOf, type FaultSettings } from '../faults/registry.ts';
 import type { Path } from './layers.ts';
-import { CLIENT_PLACEHOLDERS, MESSAGE_PLACEHOLDERS, NAME_PLACEHOLDERS, placeholdersIn } from './placeholders.ts';
+import {
+  CLIENT_PLACEHOLDERS,
+  fillAll,
+  fillSql,
+  MESSAGE_PLACEHOLDERS,
+  NAME_PLACEHOLDERS,
+  placeholdersIn,
+} from './placeholders.ts';
 import { unknownWord, type Problem } from './problems.ts';
 import type { Settings } from './schema.ts';
 import { dependenciesOf, messageCount } from './uses.ts';
@@ -14,6 +21,9 @@ export function* textsIn(data: unknown, path: Path = []): Generator<[Path, strin
       yield* textsIn(value, [...path, Array.isArray(data) ? Number(key) : key]);
   }
 }
+
+export const holdsSql = (path: Path): boolean =>
+  /^(effects \d+ postgres (setup|query)|invariants \d+ sql|seed (once|each))$/.test(path.join(' '));
 
 function placeholdersFor([section, key]: Path): string[] | undefined {
   if (section === 'consumer') return key === 'build' ? [] : CLIENT_PLACEHOLDERS;
@@ -40,6 +50,22 @@ function* placeholderProblems(scenario: Settings): Generator<Problem> {
       } else if (name === 'broker.stream' && scenario.broker.kind !== 'jetstream') {
         yield { path, says: '${broker.stream} is only for jetstream' };
       }
+    }
+  }
+}
+
+/** As far as the values are known by now. */
+function* sqlProblems(scenario: Settings): Generator<Problem> {
+  const { source = 'x', group = 'x' } = scenario.broker;
+  const values = {
+    ...Object.fromEntries(MESSAGE_PLACEHOLDERS.map((name) => [name, 'x'])),
+    ...fillAll({ 'broker.source': source, 'broker.group': group }, {}),
+  };
+  for (const [path, text] of textsIn(scenario)) {
+    try {
+      if (holdsSql(path)) fillSql(text, values);
+    } catch (error) {
+      yield { path, says: (error as Error).message };
     }
   }
 }
@@ -77,7 +103,8 @@ function* faultProblems(scenario: Settings, fault: FaultSettings, at: Path): Gen
 }
 
 export function* ruleProblems(scenario: Settings): Generator<Problem> {
-  yield* placeholderProblems(scenario);
+  const unknown = [...placeholderProblems(scenario)];
+  yield* unknown.length ? unknown : sqlProblems(scenario);
   if (scenario.faults && scenario.sweep) yield { path: ['sweep'], says: 'use either sweep or faults, not both' };
   if (scenario.sweep?.length === 0)
     yield { path: ['sweep'], says: 'must not be empty. For no faults, write faults: []' };

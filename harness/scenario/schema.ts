@@ -4,7 +4,7 @@ import { brokerSchema } from '../brokers/registry.ts';
 import { effect } from '../effects/settings.ts';
 import { faultSchema } from '../faults/registry.ts';
 import { ANOMALY_KINDS, SWEEPS } from '../history/result.ts';
-import { duration, scalar, text } from '../values.ts';
+import { duration, scalar, sql, text } from '../values.ts';
 
 export const LIMITS = {
   fileBytes: 16 * 1024 * 1024,
@@ -15,7 +15,6 @@ export const LIMITS = {
 };
 
 const command = text.pipe(z.string().trim().min(1, 'must not be empty'));
-const sql = z.union([z.string().trim().min(1), z.strictObject({ file: z.string() })], 'must be SQL, or { file: path }');
 const env = z.record(z.string().regex(/^[^=\0]+$/, 'must be the name of a variable'), text).default({});
 
 /** A list, or its one entry alone. */

@@ -32,7 +32,7 @@ export async function finalRead(
     await part(effect.name, read);
   }
   for (const { name, sql } of scenario.invariants) {
-    await landing.postgres!.invariant(sql as string).then(
+    await landing.postgres!.invariant(sql).then(
       (result) => recorder.record({ type: 'invariant', name, ...result }),
       (error: Error) =>
         recorder.record({ type: 'trouble', reason: `the invariant "${name}" could not be read: ${error.message}` }),

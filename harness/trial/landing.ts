@@ -61,7 +61,7 @@ export class Landing {
     if (template) return false;
     // Effects that share a table may each give the same set-up.
     for (const setup of new Set(scenario.effects.flatMap(({ postgres }) => postgres?.setup ?? []))) {
-      await this.run('setup', setup as string);
+      await this.run('setup', setup);
     }
     return true;
   }

@@ -1,10 +1,35 @@
 import { Checker } from '../check/checker.ts';
-import type { EventBody, Header, HistoryEvent } from '../history/events.ts';
+import { EFFECT_KINDS } from '../effects/settings.ts';
+import { HISTORY_VERSION, type EventBody, type Header, type HistoryEvent } from '../history/events.ts';
 import { HistoryWriter } from '../history/writer.ts';
+import type { Scenario } from '../scenario/schema.ts';
+import { redactorFor } from '../scenario/secrets.ts';
+import type { Habits } from './habits.ts';
 import { Ledger } from './ledger.ts';
 
 const LOG_BYTES = 256 * 1024;
 const LOG_LINE = 2000;
+
+function headerOf(scenario: Scenario, control: boolean): Header {
+  return {
+    type: 'header',
+    version: HISTORY_VERSION,
+    scenario: scenario.name,
+    broker: scenario.broker.kind,
+    startedAt: new Date().toISOString(),
+    control,
+    faults: scenario.faults ?? [],
+    effects: scenario.effects.map((effect) => ({
+      name: effect.name,
+      times: effect.times,
+      kind: EFFECT_KINDS.find((kind) => effect[kind]),
+    })),
+    observations: scenario.observe,
+    ordered: scenario.order,
+    allowDeadLetters: scenario.allowDeadLetters,
+    maxDeliveries: scenario.maxDeliveries,
+  };
+}
 
 /** Everything that happens in a trial goes through here: into the history, the checker and the ledger. */
 export class Recorder {
@@ -12,21 +37,19 @@ export class Recorder {
   readonly ledger: Ledger;
   /** Kept in memory only where the caller will study them. */
   readonly events: HistoryEvent[] | undefined;
+  private readonly redact: (text: string) => string;
   private readonly writer: HistoryWriter;
   private readonly began = performance.now();
   private logBytes = 0;
   private ended = false;
 
-  constructor(
-    path: string,
-    header: Header,
-    private readonly redact: (text: string) => string,
-    options: { handlerSteps: number; keepEvents: boolean },
-  ) {
-    this.writer = new HistoryWriter(path, header, redact);
+  constructor(path: string, scenario: Scenario, trial: { control: boolean; habits: Habits; keepEvents?: boolean }) {
+    const header = headerOf(scenario, trial.control);
+    this.redact = redactorFor(scenario);
+    this.writer = new HistoryWriter(path, header, this.redact);
     this.checker = new Checker(header);
-    this.ledger = new Ledger(options.handlerSteps);
-    this.events = options.keepEvents ? [] : undefined;
+    this.ledger = new Ledger(trial.habits.steps);
+    this.events = trial.keepEvents ? [] : undefined;
   }
 
   now(): number {

@@ -2,8 +2,8 @@ import { setMaxListeners } from 'node:events';
 import { rmSync } from 'node:fs';
 import type { BrokerSession, CommonSettings } from '../brokers/broker.ts';
 import type { Link } from '../faults/stage.ts';
-import { settleAll } from '../runtime/cleanup.ts';
-import { fillAll, type Values } from '../scenario/placeholders.ts';
+import { Cleanup, settleAll } from '../runtime/cleanup.ts';
+import type { Values } from '../scenario/placeholders.ts';
 import type { Scenario } from '../scenario/schema.ts';
 import { messageCount } from '../scenario/uses.ts';
 import { withDeadline } from '../waiting.ts';
@@ -11,12 +11,13 @@ import { Consumers } from './clients/consumers.ts';
 import { OwnProducer } from './clients/own-producer.ts';
 import type { Seat } from './clients/seat.ts';
 import { quietMs, type Habits } from './habits.ts';
-import { makeIds, randomName, type Ids } from './ids.ts';
+import { makeIds, type Ids } from './ids.ts';
 import type { BrokerSite, DependencySite, Lab } from './lab/lab.ts';
 import { needsOfTrial } from './lab/needs.ts';
 import type { Site } from './lab/site.ts';
 import { Landing, type Templates } from './landing.ts';
 import { compose } from './messages.ts';
+import { ScenarioMistake } from './mistake.ts';
 import type { Recorder } from './recorder.ts';
 import { brokerTaps, seatCommand, seatHarnessProducer } from './seating.ts';
 import { stageOf } from './stage.ts';
@@ -38,21 +39,6 @@ export interface Venue {
   brokerAlone: boolean;
   dependencySite: DependencySite;
   dependencySlots: number[];
-}
-
-/** The scenario with its generated names filled in, wherever they do not wait for a message or a client. */
-export function withNames(scenario: Scenario): Scenario {
-  const name = `ackproof_${randomName(10)}`;
-  const { source = name, group = `${name}_group` } = fillAll(
-    { source: scenario.broker.source, group: scenario.broker.group },
-    {},
-  );
-  const { broker, effects, invariants, observe, faults } = scenario;
-  const filled = fillAll(
-    { broker, effects, invariants, observe, faults },
-    { 'broker.source': source, 'broker.group': group },
-  );
-  return { ...scenario, ...filled, broker: { ...filled.broker, source, group } };
 }
 
 /** Everything that one trial sets up on warm servers, and takes down again. */
@@ -83,7 +69,7 @@ export class Rig implements Venue, Watching {
   /** Why the trial was broken off, and whose fault that is. */
   brokenOff: { reason: string; blame: Blame } | undefined;
   private readonly stop = new AbortController();
-  private readonly cleanUps: (() => unknown)[] = [];
+  private readonly cleanup = new Cleanup();
   private steps = 0;
 
   constructor(
@@ -121,6 +107,9 @@ export class Rig implements Venue, Watching {
     this.stop.abort();
   }
 
+  readonly fail = (error: Error): void =>
+    this.breakOff(error.message, error instanceof ScenarioMistake ? 'scenario' : 'harness');
+
   unsupported({ name }: Client, link: Link, reason: string): void {
     this.breakOff(`${name}, on its ${link} link: ${reason}`, 'scenario');
   }
@@ -136,7 +125,7 @@ export class Rig implements Venue, Watching {
 
   /** Clean-ups run last first. */
   defer(cleanUp: () => unknown): void {
-    this.cleanUps.push(cleanUp);
+    this.cleanup.defer(() => withDeadline(Promise.resolve().then(cleanUp), 30_000, 'no clean-up'));
   }
 
   /** Ready to start the consumers. `scratchFile` is a path that the trial may write and remove. */
@@ -184,13 +173,11 @@ export class Rig implements Venue, Watching {
 
   /** Call `stopClients` first. Where something cannot be taken down, the servers are not fit for another trial. */
   async close(): Promise<void> {
-    const discard = (sites: Site[]): void => sites.forEach((site) => this.lab.discard(site));
+    const discard = (sites: Site[]): void => sites.forEach((site) => this.lab.warm.discard(site));
     this.stop.abort();
     discard(this.sites.filter(({ death }) => death));
     for (const giveBack of this.sandboxReturns.splice(0)) giveBack();
-    for (const cleanUp of this.cleanUps.splice(0).reverse()) {
-      await withDeadline(Promise.resolve().then(cleanUp), 30_000, 'no clean-up').catch(() => discard(this.sites));
-    }
+    await this.cleanup.run().catch(() => discard(this.sites));
   }
 
   private async openSession(): Promise<BrokerSession> {
@@ -209,7 +196,7 @@ export class Rig implements Venue, Watching {
     const { confirm, timeout } = scenario.producer;
     const producer = this.session.producer(brokerTaps(this, place), { confirm, timeoutMs: timeout });
     this.defer(() => producer.close());
-    const seed = scenario.seed.each as string | undefined;
+    const seed = scenario.seed.each;
     return new Workload({
       scenario,
       producer,

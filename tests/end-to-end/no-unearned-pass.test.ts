@@ -94,7 +94,7 @@ function startRun(out, keys, expect, text = '"fired"') {
   const running = ackproof(['run', scenarioFile(keys), '--out', out, '--runtime', 'native']);
   const history = () => join(out, 'histories', readdirSync(join(out, 'histories'))[0], '2.jsonl');
   const held = expect.poll(() => readFileSync(history(), 'utf8'), { timeout: 120_000, interval: 20 }).toContain(text);
-  return { running, held };
+  return { running, held, history };
 }
 
 const atCommit = { before: 'db.commit', message: 1 };
@@ -134,7 +134,7 @@ test.concurrent(
   async ({ expect }) => {
     const out = scratch();
     const keys = { broker: { kind: 'redis-list' }, consumer: worker('--handler inbox --work 1000'), faults: [] };
-    const { running, held } = startRun(out, keys, expect, '"probe":true');
+    const { running, held, history } = startRun(out, keys, expect, '"probe":true');
     await held;
     const all = [running.pid, ...childrenNamed(running, /worker\.js/).map((pid) => -pid)];
     expect(all).toHaveLength(2);
@@ -143,7 +143,8 @@ test.concurrent(
     // The harness wakes first, to find that nothing has happened for 16 s.
     running.kill('SIGCONT');
     await sleep(1500);
-    for (const pid of all) process.kill(pid, 'SIGCONT');
+    expect(existsSync(`/proc/${-all[1]}`), readFileSync(history(), 'utf8')).toBe(true);
+    process.kill(all[1], 'SIGCONT');
     expect(await running).toMatchObject({ exitCode: 0 });
   },
 );

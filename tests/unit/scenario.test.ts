@@ -7,6 +7,7 @@ import { parse } from 'yaml';
 import { loadScenarios } from '../../harness/scenario/load.ts';
 import { fillCommand, fillSql } from '../../harness/scenario/placeholders.ts';
 import { redactorFor } from '../../harness/scenario/secrets.ts';
+import { withNames } from '../../harness/trial/names.ts';
 import { scratch } from '../support/run.ts';
 
 const CLEAN = `name: Pünktchen 点
@@ -156,5 +157,32 @@ test('a value stays one word of text in a command, however it is quoted', () => 
     }),
     { seed: 1, numRuns: 40 },
   );
-  expect(fillSql("values ('${message.key}')", { 'message.key': "o'); drop" })).toBe("values ('o''); drop')");
+});
+
+describe('a value in SQL', () => {
+  const fill = (sql, value) => fillSql(sql, { 'a.b': value });
+
+  test.each([
+    ["values ('${a.b}')", "o'); drop", "values ('o''); drop')"],
+    ["-- don't\nvalues ('${a.b}')", 'a b', "-- don't\nvalues ('a b')"],
+    ['select ${a.b} from t_${a.b}', '12', 'select 12 from t_12'],
+    ['select from "${a.b}"', 'pay.ments-1', 'select from "pay.ments-1"'],
+    ['select ${a.b}', '-1.5', 'select -1.5'],
+  ])('stays a value: %s', (sql, value, filled) => expect(fill(sql, value)).toBe(filled));
+
+  test.each([
+    ['values (${a.b})', '1); drop table t; --'],
+    ['select from "${a.b}"', 't"; drop table "t'],
+    ["values (e'${a.b}')", "\\'); drop table t; --"],
+    ['do $$ ${a.b} $$', '$$; drop table t; --'],
+    ['-- ${a.b}', '\ndrop table t'],
+  ])('is refused where it would not: %s', (sql, value) => expect(() => fill(sql, value)).toThrow('single quotes'));
+
+  test('is quoted in an effect too, and refused when the file is loaded', () => {
+    const withSource = (sql) =>
+      CLEAN.replace('kind: rabbitmq', "kind: rabbitmq\n  source: o'q").replace('from grants', () => sql);
+    const [scenario] = load(withSource("from grants where queue = '${broker.source}'"));
+    expect(withNames(scenario).effects[0].postgres.query).toContain("queue = 'o''q'");
+    expect(() => load(withSource('from ${broker.source}'))).toThrow(':17: effects[0].postgres.query: ');
+  });
 });

@@ -12,8 +12,9 @@ import type { Scenario } from '../../scenario/schema.ts';
 import { dependenciesOf } from '../../scenario/uses.ts';
 import { hasFixedNames, needsOfTrial } from './needs.ts';
 import { brokerPlan, dependencyPlan } from './plans.ts';
-import { Site, type SitePlan } from './site.ts';
+import type { Site } from './site.ts';
 import { StandingSites } from './standing.ts';
+import { WarmSites, type Closable } from './warm.ts';
 
 export interface BrokerSite {
   site: Site;
@@ -30,20 +31,10 @@ export interface LabOptions extends RuntimeOptions {
   attach?: boolean;
 }
 
-interface Closable {
-  site: Site;
-  close(): Promise<void>;
-}
-
 /** Its lanes are the DEPENDENCIES, and one more for the port that is `${consumer.port}`. */
 export interface DependencySite {
   site: Site;
   postgres?: PostgresServer;
-}
-
-interface Warm<Opened> {
-  opened: Promise<Opened & Closable>;
-  site?: Site;
 }
 
 const NOT_ISOLATED =
@@ -51,13 +42,10 @@ const NOT_ISOLATED =
 
 /** What trials share: the runtime, warm servers, sandboxes, and the cores. */
 export class Lab {
-  /** Of each program that was started. */
-  readonly versions: Record<string, string> = {};
+  readonly warm: WarmSites;
   isolated = false;
   private readonly job: LimitFunction;
   private readonly sandboxes: Sandbox[] = [];
-  private readonly warm = new Map<string, Warm<object>>();
-  private readonly closing: Promise<void>[] = [];
   private images: Promise<ImageNetworks> | undefined;
 
   private constructor(
@@ -68,6 +56,7 @@ export class Lab {
     readonly onProgress: LabOptions['onProgress'],
   ) {
     this.job = pLimit(mostJobs);
+    this.warm = new WarmSites(runtime);
   }
 
   /** The servers of the `first` scenario are started meanwhile, if any machine can run them. */
@@ -98,10 +87,6 @@ export class Lab {
     return (await this.brokerOf(scenario)).servers;
   }
 
-  stopServers(servers: string): void {
-    for (const key of this.warm.keys()) if (key.startsWith(servers)) this.retire(key);
-  }
-
   /** Waits for one of the `jobs`, and gives the function that hands it back. */
   takeJob(): Promise<() => void> {
     return new Promise((taken) => void this.job(() => new Promise<void>((handBack) => taken(handBack))));
@@ -110,15 +95,15 @@ export class Lab {
   async brokerSite(scenario: Scenario): Promise<BrokerSite> {
     const { broker, settings, servers } = await this.brokerOf(scenario);
     const plan = brokerPlan(broker, settings, scenario.losesPower);
-    const [name, slots] = [servers, this.slotsFor(scenario)];
+    const slots = this.slotsFor(scenario);
     const connect = async (site: Site, borrowed: boolean): Promise<BrokerSite & Closable> => {
       const admin = await broker.connect(settings, site.servers);
       return { site, broker, admin, inhabited: borrowed && !(await admin.isEmpty()), close: () => admin.close() };
     };
-    const usual = await this.site(name, slots, plan, connect, () => this.standing?.borrow(plan, slots));
+    const usual = await this.warm.get(servers, slots, plan, connect, () => this.standing?.borrow(plan, slots));
     if (!usual.inhabited || !hasFixedNames(scenario)) return usual;
     const why = 'holds data, which a trial with fixed names could remove';
-    return this.site(`${name} own`, slots, plan, connect, () => this.standing?.decline(plan, why));
+    return this.warm.get(`${servers} own`, slots, plan, connect, () => this.standing?.decline(plan, why));
   }
 
   dependencySite(scenario: Scenario): Promise<DependencySite> {
@@ -131,13 +116,9 @@ export class Lab {
       if (postgres) site.pings.set(server, () => postgres.ping());
       return { site, postgres, close: async () => postgres?.close({ dropDatabases: borrowed }) };
     };
-    return this.site(`dependencies ${withPostgres}`, slots, plan, connect, () => this.standing?.borrow(plan, slots));
-  }
-
-  /** The next trial gets fresh servers in place of these. */
-  discard(site: Site): void {
-    site.retired = true;
-    for (const [key, warm] of this.warm) if (warm.site === site) this.retire(key);
+    return this.warm.get(`dependencies ${withPostgres}`, slots, plan, connect, () =>
+      this.standing?.borrow(plan, slots),
+    );
   }
 
   async sandbox(): Promise<{ sandbox: Sandbox; giveBack(): void }> {
@@ -152,8 +133,7 @@ export class Lab {
   }
 
   async dispose(): Promise<void> {
-    for (const key of this.warm.keys()) this.retire(key);
-    await Promise.all([...this.closing, ...this.sandboxes.splice(0).map((sandbox) => sandbox.dispose())]);
+    await Promise.all([this.warm.close(), ...this.sandboxes.splice(0).map((sandbox) => sandbox.dispose())]);
     const images = await this.images?.catch(() => undefined);
     await Promise.all([this.runtime.dispose(), images?.dispose()]);
   }
@@ -172,39 +152,5 @@ export class Lab {
   private slotsFor(scenario: Scenario): number {
     const usual = Math.max(8, this.mostJobs * 3);
     return Math.ceil(needsOfTrial(scenario).slots / usual) * usual;
-  }
-
-  private site<Opened extends Closable>(
-    name: string,
-    slots: number,
-    plan: SitePlan,
-    connect: (site: Site, borrowed: boolean) => Promise<Opened>,
-    borrow: () => Promise<Site | undefined> | undefined,
-  ): Promise<Opened> {
-    const key = `${name} ${slots}`;
-    const open = async (): Promise<Opened> => {
-      const borrowed = await borrow();
-      const site = borrowed ?? (await Site.start(this.runtime, plan, slots));
-      Object.assign(this.warm.get(key) ?? {}, { site });
-      for (const { service } of site.servers) this.versions[service.program.name] = service.program.version;
-      return connect(site, borrowed !== undefined).catch(async (error: unknown) => {
-        await site.dispose();
-        throw error;
-      });
-    };
-    if (!this.warm.has(key)) this.warm.set(key, { opened: open() });
-    return (this.warm.get(key) as Warm<Opened>).opened;
-  }
-
-  private retire(key: string): void {
-    const { opened } = this.warm.get(key)!;
-    this.warm.delete(key);
-    const close = async (): Promise<void> => {
-      const started = await opened;
-      const lease = await started.site.lease('all');
-      await started.close().finally(() => started.site.dispose().finally(() => lease.release()));
-    };
-    // What could not be started or closed in order is still removed with the runtime.
-    this.closing.push(close().catch(() => undefined));
   }
 }
