@@ -47,3 +47,12 @@ test.each([
   expect({ exitCode, all }).toMatchObject({ exitCode: 2, all: expect.stringMatching(message) });
   expect(all).not.toMatch(/^\s+at /m);
 });
+
+test('doctor says which programs are missing, and how to get them', async () => {
+  // An empty cache, and nothing on the PATH to fill it with.
+  const env = { PATH: '', ACKPROOF_RUNTIME: 'native', ACKPROOF_CACHE: scratch() };
+  const { exitCode, all } = await ackproof(['doctor'], { env, extendEnv: false });
+  expect(all).toMatch(/rabbitmq [\d.]+ +MISSING: .*micromamba/);
+  expect(exitCode).toBe(3);
+  expect(await ackproof(['doctor'])).toMatchObject({ exitCode: 0, all: expect.not.stringContaining('MISSING') });
+});

@@ -20,7 +20,7 @@ import { Connection } from '../../harness/wire/connection.ts';
 import { Framer, MAX_FRAME_BYTES } from '../../harness/wire/framer.ts';
 import { replay } from '../support/conversation.ts';
 
-// FUZZ_RUNS=20000 makes a long fuzz run of it.
+// FUZZ_RUNS=20000 makes a long fuzz run of it, and FUZZ_SEED another one.
 const RUNS = Number(process.env.FUZZ_RUNS ?? 60);
 const findIds = (bytes) => (bytes.includes('id-001') ? ['id-001'] : []);
 const bytesOf = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part)));
@@ -126,7 +126,7 @@ describe.each(Object.entries(PROTOCOLS))('on %s', (_name, [converse, request]) =
       expect(await carry(client, far, up, pieces)).toEqual(up);
       expect(await carry(far, client, down, pieces)).toEqual(down);
     });
-    await fc.assert(property, { seed: 1, numRuns: RUNS });
+    await fc.assert(property, { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: RUNS });
   });
 
   test('a message of 8 MB is read, and arrives whole', async () => {

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { createServer, type AddressInfo, type Server } from 'node:net';
 import pLimit from 'p-limit';
 import { Toxiproxy, type Proxy } from 'toxiproxy-node-client';
-import { pause, withDeadline } from '../../waiting.ts';
+import { persist, withDeadline } from '../../waiting.ts';
 import { Cleanup } from '../cleanup.ts';
 import type { ImageNetwork } from '../network.ts';
 import { pathOf } from '../place.ts';
@@ -75,28 +75,23 @@ export class ImageNetworks {
       .publishing(network.gateway ? [] : reserved.ports);
     await box.launch(() => {});
     const { Networks } = (await engine.docker.getContainer(box.id).inspect()).NetworkSettings;
-    const api = new Toxiproxy(`http://${network.gateway ? Networks[network.name]?.IPAddress : '127.0.0.1'}:${port}`);
-    await untilItAnswers(api);
-    return { id: box.id, processes: await processesOf(engine, box.id), listen: listenerThrough(api, network) };
+    const address = network.gateway ? Networks[network.name]!.IPAddress : '127.0.0.1';
+    const api = new Toxiproxy(`http://${address}:${port}`);
+    await persist(() => api.getVersion(), RELAY_READY_MS).catch((cause: unknown) => {
+      throw new Error("The relay for a consumer's container did not answer", { cause });
+    });
+    return { id: box.id, processes: await processesOf(engine, box.id), listen: listenerThrough(api, address, network) };
   }
 }
 
-async function untilItAnswers(api: Toxiproxy): Promise<void> {
-  for (const deadline = Date.now() + RELAY_READY_MS; ; await pause(10)) {
-    try {
-      return void (await api.getVersion());
-    } catch (cause) {
-      if (Date.now() > deadline) throw new Error("The relay for a consumer's container did not answer", { cause });
-    }
-  }
-}
-
-function listenerThrough(api: Toxiproxy, { gateway }: PrivateNetwork): Relay['listen'] {
+function listenerThrough(api: Toxiproxy, relayAddress: string, { gateway }: PrivateNetwork): Relay['listen'] {
   const proxies = new Map<Server, Proxy>();
   const inTurn = pLimit(1);
   const listen = async (port: number): Promise<Server> => {
     for (const [server, proxy] of proxies) if (!server.listening && proxies.delete(server)) await proxy.remove();
     const server = createServer().listen(0, gateway ?? '127.0.0.1');
+    // Unlike loopback, a gateway can be reached by a neighbour that has a route to it.
+    server.on('connection', (socket) => gateway && socket.remoteAddress !== relayAddress && socket.destroy());
     await once(server, 'listening');
     const upstream = `${gateway ?? HOST_FROM_VM}:${(server.address() as AddressInfo).port}`;
     try {

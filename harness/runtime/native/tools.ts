@@ -30,7 +30,7 @@ export const MAVEN: Tool = {
   conda: { name: 'maven', version: '3.9' },
 };
 
-function findOnPath(executable: string, path = process.env.PATH ?? ''): string | undefined {
+export function findOnPath(executable: string, path = process.env.PATH ?? ''): string | undefined {
   const folders = path.split(delimiter).filter(Boolean);
   return folders.map((folder) => resolve(folder, executable)).find(isExecutable);
 }

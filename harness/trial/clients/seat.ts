@@ -63,7 +63,7 @@ export class Seat {
     ]);
     server.on('connection', (socket) => {
       const { client } = this;
-      if (!client?.alive) return void socket.destroy();
+      if (!client?.alive || socket.destroyed) return void socket.destroy();
       const connection = new Connection(
         socket,
         route.address,
