@@ -11,10 +11,8 @@ import { Lab } from '../dist/harness/trial/lab/lab.js';
 
 export const inRepository = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 export const MAIN = inRepository('dist/harness/cli/main.js');
-export const BROKERS = ['rabbitmq', 'jetstream', 'kafka'];
 /** For `node --import`: prints the peak memory in kilobytes at exit. */
-export const SAY_MEMORY =
-  'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS))';
+const SAY_MEMORY = 'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS))';
 /** Removed when the process ends. */
 export const scratch = makeTempFolder().path;
 

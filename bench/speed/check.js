@@ -1,10 +1,19 @@
 // `ackproof check` on 10 million events (or EVENTS), against reading and parsing them and nothing else.
 import { appendFileSync, closeSync, openSync, rmSync, statSync, truncateSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { execa } from 'execa';
 import { run } from '../../dist/harness/index.js';
-import { eventsOf, inRepository, MAIN, median, ms, outFolder, ratio, SAY_MEMORY } from '../support.js';
-import { scenarioFile, scratch, timed } from '../support.js';
+import {
+  eventsOf,
+  inRepository,
+  MAIN,
+  measured,
+  median,
+  ms,
+  outFolder,
+  ratio,
+  scenarioFile,
+  scratch,
+} from '../support.js';
 
 const EVENTS = Number(process.env.EVENTS ?? 10_000_000);
 const BATCH = 500;
@@ -73,25 +82,22 @@ const cases = [
   { name: 'check, a pass', args: [MAIN, 'check', path], says: 'pass' },
   { name: 'check, 10 anomalies', args: [MAIN, 'check', path], says: 'happened 2 times', more: duplicates },
   { name: "the library's check", args: script(LIBRARY), says: 'pass' },
-].map((each) => ({ ...each, times: [], kilobytes: [] }));
+].map((each) => ({ ...each, runs: [] }));
 
 writeHistory(path);
 const { size } = statSync(path);
 console.log(`${messages * own.length} events, ${messages} messages, ${Math.round(size / 1e6)} MB, ${ROUNDS} rounds`);
 for (let round = 0; round < ROUNDS; round++) {
-  for (const { name, args, says, more = [], times, kilobytes } of cases) {
+  for (const { name, args, says, more = [], runs } of cases) {
     truncateSync(path, size);
     appendFileSync(path, lines([...more, real.at(-1)]));
-    const measure = async () => {
-      const { stdout, stderr } = await execa(process.execPath, ['--import', SAY_MEMORY, ...args], { reject: false });
-      if (!stdout.includes(says) || !Number(stderr)) throw new Error(`${name} went wrong: ${stdout}${stderr}`);
-      kilobytes.push(Number(stderr));
-    };
-    times.push(await timed(measure));
+    runs.push(await measured(args, more.length ? 1 : 0));
+    if (!runs.at(-1).stdout.includes(says)) throw new Error(`${name} went wrong: ${runs.at(-1).stdout}`);
   }
 }
 rmSync(path);
-for (const { name, times, kilobytes } of cases) {
-  const [time, mebibytes] = [median(times), Math.round(Math.max(...kilobytes) / 1024)];
-  console.log(`${name}: ${ms(time)}, ${ratio(time, median(cases[0].times))} times, ${mebibytes} MiB`);
+const timeOf = (runs) => median(runs.map((each) => each.ms));
+for (const { name, runs } of cases) {
+  const MiB = Math.max(...runs.map((each) => each.MiB));
+  console.log(`${name}: ${ms(timeOf(runs))}, ${ratio(timeOf(runs), timeOf(cases[0].runs))} times, ${MiB} MiB`);
 }

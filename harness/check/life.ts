@@ -141,10 +141,6 @@ export function only<Type extends HistoryEvent['type']>(type: Type, events: Hist
 }
 
 /** A step of the handler itself, as opposed to its talk with the broker about the message. */
-export function isWork({ kind }: Step): boolean {
-  return kind === 'db.statement' || kind === 'http.request' || kind === 'email' || kind === 'output';
-}
-
 export function isRead({ kind, label }: Step): boolean {
   return kind === 'db.statement' && /^\s*select\b/i.test(label);
 }

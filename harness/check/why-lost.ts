@@ -1,5 +1,6 @@
+import { isWork } from '../history/events.ts';
 import type { CauseId } from './causes.ts';
-import { type Attempt, breaksLink, isWork, type Life, only, type Step, strikesBroker } from './life.ts';
+import { type Attempt, breaksLink, type Life, only, type Step, strikesBroker } from './life.ts';
 
 /** An ack that the handler sends itself follows its last step sooner than this. */
 const BACKGROUND_ACK_MS = 200;

@@ -1,10 +1,9 @@
 // A trial that skipped a timer can show a flaw that the timer would have prevented. Such a finding is tried again without the shortcut.
 import { causeKey } from '../check/fold.ts';
 import { readExcerpt } from '../check/stored.ts';
-import type { HistoryEvent } from '../history/events.ts';
+import { isWork, type HistoryEvent } from '../history/events.ts';
 import type { Anomaly } from '../history/result.ts';
 import { derive } from '../scenario/load.ts';
-import { isWork } from '../trial/habits.ts';
 import type { Audit, Tried } from './audit.ts';
 
 /** What an early redelivery can bring about, by running into a lease that would have expired by the real one. */

@@ -1,7 +1,8 @@
 // Each sweep turns a step of the handler into fault schedules, or says why it does not apply there.
+import { isWork } from '../history/events.ts';
 import type { Sweep, SweepCell } from '../history/result.ts';
 import type { Written } from '../scenario/schema.ts';
-import { ACK_TIMER_MS, isWork, quietMs, type Habits } from '../trial/habits.ts';
+import { ACK_TIMER_MS, quietMs, type Habits } from '../trial/habits.ts';
 import type { HandlerStep } from './steps.ts';
 
 interface Try {

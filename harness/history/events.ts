@@ -8,6 +8,10 @@ export type Facts = Record<string, string | number | boolean>;
 /** `reject` is any refusal of a delivery (nack, reject, Nak, Term). `output` is a publish by a consumer. */
 export type StepKind = 'publish' | 'deliver' | 'db.statement' | 'http.request' | 'email' | 'output' | 'ack' | 'reject';
 
+/** A step of the handler's own, and not of getting or answering the message. */
+export const isWork = ({ kind }: { kind: StepKind }): boolean =>
+  !['publish', 'deliver', 'ack', 'reject'].includes(kind);
+
 /** A fault as the scenario file has it; durations are in milliseconds. */
 export interface PlannedFault {
   do: string;

@@ -1,4 +1,4 @@
-import type { HistoryEvent, StepEvent } from '../history/events.ts';
+import { isWork, type HistoryEvent, type StepEvent } from '../history/events.ts';
 
 /** How the consumer handled the control's message. Later trials size their waits by it. */
 export interface Habits {
@@ -16,8 +16,6 @@ export const UNKNOWN_HABITS: Habits = { steps: 0, startMs: 0, gapMs: 100, acks: 
 /** Longer than the 5 s at which Kafka clients commit by default. */
 export const ACK_TIMER_MS = 6500;
 const PROMPT_MS = 1000;
-
-export const isWork = ({ kind }: StepEvent): boolean => !['publish', 'deliver', 'ack', 'reject'].includes(kind);
 
 export function habitsOf(events: HistoryEvent[]): Habits {
   const steps = events.filter(

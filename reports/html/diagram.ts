@@ -1,8 +1,8 @@
 // One message's life as a sequence diagram. It is a list laid out on a grid, so it wraps, can be searched and is read aloud in order.
-import { isWork, type Life, type Of, only, type Step } from '../../harness/check/life.ts';
+import { type Life, type Of, only, type Step } from '../../harness/check/life.ts';
 import { tellFault, tellOutcome } from '../../harness/check/story.ts';
 import { describeEvent, describeFacts, formatDuration, shorten } from '../../harness/history/describe.ts';
-import type { HistoryEvent, StepKind } from '../../harness/history/events.ts';
+import { isWork, type HistoryEvent, type StepKind } from '../../harness/history/events.ts';
 import { html, type Html } from './markup.ts';
 import { scrolling } from './view.ts';
 

@@ -1,8 +1,8 @@
 // The faults that a search draws from, with the settings that it tries for each.
 import fc from 'fast-check';
+import { isWork } from '../../history/events.ts';
 import type { Scenario, Written } from '../../scenario/schema.ts';
 import { dependenciesOf } from '../../scenario/uses.ts';
-import { isWork } from '../../trial/habits.ts';
 import type { HandlerStep } from '../steps.ts';
 
 interface Action {
