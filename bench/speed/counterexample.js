@@ -3,7 +3,7 @@
 import pLimit from 'p-limit';
 import { auditScenario, runControl } from '../../dist/harness/explore/scenario.js';
 import { derive, loadScenarios } from '../../dist/harness/scenario/load.js';
-import { eventsOf, inRepository, median, ms, onWarmBroker, ratio, sum } from '../support.js';
+import { eventsOf, inRepository, median, ms, onWarmBroker, ratio, sum, verdict } from '../support.js';
 
 const WORK_MS = 200;
 const NARROW_MS = 5;
@@ -23,7 +23,7 @@ async function bySweep(begin, flaw) {
   let foundMs;
   const audit = begin(flaw, { onTrial: ({ failed }) => failed && (foundMs ??= performance.now() - began) });
   await auditScenario(audit);
-  return { foundMs, windowMs: windowOf(audit.trials) };
+  return { foundMs, windowMs: windowOf(audit.trials), startMs: audit.habits.startMs };
 }
 
 /** In the control: the time from each step after which a kill does harm, to the next step. */
@@ -40,10 +40,9 @@ function windowOf([control, ...trials]) {
  * Kills come as often as the consumer can restart and handle a message, from a backlog that never runs dry. Set-up and
  * checking are free, and the first kill of the trial that fails gets the credit.
  */
-async function byRandomKills(begin, flaw) {
+async function byRandomKills(begin, { flaw, startMs }) {
   const audit = begin(flaw);
   await runControl(audit, false);
-  const { startMs } = audit.habits;
   for (let spentMs = 0; spentMs < CAP_MS;) {
     let at = -startMs;
     const times = Array.from({ length: KILLS_A_TRIAL }, () => (at += startMs + WORK_MS + Math.random() * WORK_MS));
@@ -65,7 +64,7 @@ const rows = await onWarmBroker('rabbitmq', undefined, async (begin) => {
 await onWarmBroker('rabbitmq', 6, (begin) => {
   const few = pLimit(6);
   const hunt = async (row) =>
-    (row.hunts = await Promise.all(Array.from({ length: HUNTS }, () => few(byRandomKills, begin, row.flaw))));
+    (row.hunts = await Promise.all(Array.from({ length: HUNTS }, () => few(byRandomKills, begin, row))));
   return Promise.all(rows.filter(({ windowMs }) => windowMs > 0).map(hunt));
 });
 
@@ -87,3 +86,7 @@ for (const [name, some] of Object.entries({
     `${hunts.filter((time) => time === CAP_MS).length} of ${hunts.length} random hunts reached the cap of ${ms(CAP_MS)}`,
   );
 }
+verdict(
+  rows.every(({ foundMs }) => foundMs),
+  `the sweep found ${rows.filter(({ foundMs }) => foundMs).length} of ${rows.length}`,
+);

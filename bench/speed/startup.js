@@ -41,11 +41,10 @@ const services = [
   ...jetstream.services(settings, { taps: [], losesPower: false }),
 ];
 
-/** One after the other, as a person or a script would. Stopping them is free. */
+/** Side by side, as the harness does. Stopping them is free. */
 async function startServers() {
   const runtime = await openRuntime({ runtime: 'auto' });
-  let took = 0;
-  for (const service of services) took += await timed(() => runtime.start([service]));
+  const took = await timed(() => runtime.start(services));
   await runtime.dispose();
   return took;
 }

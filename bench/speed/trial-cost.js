@@ -1,56 +1,65 @@
-// What a crash sweep and its trials cost beyond the consumer itself. The inbox handler has five steps.
+// What a crash trial and a whole sweep cost beyond the consumer itself. The inbox handler has five steps.
 // The reference consumer starts in a tenth of a second, so without work of its own it is about the hardest case.
-import { auditScenario } from '../../dist/harness/explore/scenario.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { auditScenario, runControl } from '../../dist/harness/explore/scenario.js';
+import { derive } from '../../dist/harness/scenario/load.js';
 import { eventsOf, median, ms, onWarmBroker, ratio, scenario, sum, timed } from '../support.js';
 import { consumerCost } from './floor.js';
 
 const BROKERS = process.env.ONLY?.split(',') ?? ['rabbitmq', 'jetstream', 'kafka', 'redis-stream'];
+const STEPS = ['deliver', 'db.statement', 'db.commit', 'ack'];
+/** A trial that gives the floor waits this long first, so that the tidying up of the last does not slow its consumer. */
+const TIDY_MS = 150;
 
-async function sweep(audit) {
-  await auditScenario(audit);
-  if (audit.trials.some(({ result }) => result.verdict !== 'pass')) throw new Error('a trial did not pass');
+function floorOf({ outcome, result }) {
+  if (result.verdict !== 'pass') throw new Error(`a trial did not pass: ${outcome.history}`);
+  return consumerCost(eventsOf(outcome.history));
 }
 
-/** One trial at a time and back to back, so that nothing but the tidying up of the last one slows the consumer down. */
-async function inTurn(audit) {
-  const [attempt, trials] = [audit.attempt.bind(audit), []];
+/** Each kill twice: once for the floor, and then at once for the time. */
+async function crashTrials(audit) {
+  await runControl(audit, false);
+  const pairs = [];
+  for (const trigger of STEPS.flatMap((step) => [{ before: step }, { after: step }])) {
+    const faults = [{ ...trigger, message: 1, do: 'kill' }];
+    const attempt = () =>
+      audit.attempt(
+        derive(audit.scenario, { faults, messages: { count: 1 }, sweep: undefined }),
+        { role: 'sweep' },
+        { hurried: true },
+      );
+    await sleep(TIDY_MS);
+    const first = await attempt();
+    pairs.push({ took: await timed(attempt), floor: floorOf(first) });
+  }
+  return pairs;
+}
+
+async function sweepFloor(audit) {
+  const attempt = audit.attempt.bind(audit);
   let last = Promise.resolve();
-  audit.attempt = (...args) =>
-    (last = last.then(async () => {
-      let tried;
-      trials.push({ took: await timed(async () => (tried = await attempt(...args))), tried });
-      return tried;
-    }));
-  await sweep(audit);
-  return trials.map(({ took, tried: { outcome, result } }) => ({
-    took,
-    floor: consumerCost(eventsOf(outcome.history)),
-    isCrash: result.faults.length === 1,
-  }));
+  audit.attempt = (...args) => (last = last.then(() => sleep(TIDY_MS)).then(() => attempt(...args)));
+  await auditScenario(audit);
+  return sum(audit.trials.map(floorOf));
 }
 
 for (const kind of BROKERS) {
-  const [bare, working] = [0, 200].map((work) =>
-    scenario(kind, `--handler inbox --session-timeout 45000${work ? ` --work ${work}` : ''}`, { sweep: ['crash'] }),
-  );
-  const measured = await onWarmBroker(kind, 1, async (begin) => ({
-    'no work': await inTurn(begin(bare)),
-    '200 ms of work': await inTurn(begin(working)),
-  }));
-  for (const [name, trials] of Object.entries(measured)) {
-    const crashes = trials.filter(({ isCrash }) => isCrash);
-    const middle = (value) => median(crashes.map(value));
-    console.log(
-      `${kind}, ${name}: one crash trial ${ms(middle(({ took }) => took))},`,
-      `${ratio(
-        middle(({ took, floor }) => took / floor),
-        1,
-      )} times the floor (${ms(middle(({ took, floor }) => took - floor))} more)`,
-    );
-  }
-  const floorMs = sum(measured['no work'].map(({ floor }) => floor));
-  const wholeMs = await onWarmBroker(kind, undefined, (begin) => timed(() => sweep(begin(bare))));
-  console.log(
-    `${kind}: a sweep of ${measured['no work'].length} trials ${ms(wholeMs)}, ${ratio(wholeMs, floorMs)} times the floor`,
-  );
+  const handler = (flags) => scenario(kind, `--handler inbox --session-timeout 45000 ${flags}`, { sweep: ['crash'] });
+  await onWarmBroker(kind, undefined, async (begin) => {
+    // It also warms the broker up for the single trials.
+    const floorMs = await sweepFloor(begin(handler('')));
+    const sweepMs = await timed(() => auditScenario(begin(handler(''))));
+    console.log(`${kind}: a crash sweep ${ms(sweepMs)}, ${ratio(sweepMs, floorMs)} times the floor`);
+    for (const [name, flags] of Object.entries({ 'no work': '', '200 ms of work': '--work 200' })) {
+      const pairs = await crashTrials(begin(handler(flags)));
+      const middle = (value) => median(pairs.map(value));
+      console.log(
+        `${kind}, ${name}: one crash trial ${ms(middle(({ took }) => took))},`,
+        `${ratio(
+          middle(({ took, floor }) => took / floor),
+          1,
+        )} times the floor (${ms(middle(({ took, floor }) => took - floor))} more)`,
+      );
+    }
+  });
 }

@@ -89,7 +89,9 @@ export async function runScenarios(
   if (signal?.aborted) interrupt();
 
   const chosen = inShard(all, shard);
-  const lab = await Lab.open({ ...options, runtime }, chosen[0]);
+  // After a build that fails, the run would wait for servers that it does not need.
+  const first = stop.signal.aborted || chosen[0]?.consumer.build ? undefined : chosen[0];
+  const lab = await Lab.open({ ...options, runtime }, first);
   let disposed: Promise<void> | undefined;
   try {
     const run: RunContext = { lab, repeat, shard, stop, inspect, onTrial };

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { duration } from '../values.ts';
 import type { Passage } from '../wire/connection.ts';
+import type { Direction } from '../wire/protocol.ts';
 import type { Route, ToxicType } from '../wire/toxiproxy.ts';
 import { consumerNumber, defineFault, lasting, type Struck } from './fault.ts';
 import { LINKS, type Held, type Link, type Stage } from './stage.ts';
@@ -27,27 +28,34 @@ function aimAt(stage: Stage, settings: OnLink, held: Held | undefined, fate: Pas
   return link;
 }
 
+const directionsOf = ({ direction = 'both' }: { direction?: Direction | 'both' }): Direction[] =>
+  direction === 'both' ? ['up', 'down'] : [direction];
+
 const isConnected = (stage: Stage, link: Link, { consumer }: OnLink): boolean =>
   stage.connections(link, consumer).length > 0;
 
 async function strikeRoutes(
   stage: Stage,
   link: Link,
-  settings: OnLink,
+  settings: OnLink & { direction?: Direction | 'both' },
   hit: (route: Route) => Promise<Undo>[],
   closesConnections: boolean,
 ): Promise<Struck> {
   const routes = stage.routes(link, settings.consumer);
   if (!routes.length) throw new Error(`the scenario has no ${link} link`);
-  const before = stage.traffic(link, settings.consumer);
+  const traffic = (): string =>
+    directionsOf(settings)
+      .map((way) => stage.traffic(link, way, settings.consumer))
+      .join();
+  const before = traffic();
   const undos = await Promise.all(routes.flatMap(hit));
   return {
     target: link,
     heal: async () => void (await Promise.all(undos.map((undo) => undo()))),
     missed: () =>
-      closesConnections || stage.traffic(link, settings.consumer) > before
+      closesConnections || traffic() !== before
         ? undefined
-        : `the ${link} link was not used while it lasted, so it had no effect`,
+        : `it met no data on the ${link} link while it lasted, so it had no effect`,
   };
 }
 
@@ -57,7 +65,7 @@ function toxic(
   held: Held | undefined,
   [type, attributes]: [ToxicType, Record<string, number>],
 ): Promise<Struck> {
-  const directions = settings.direction === 'both' ? (['up', 'down'] as const) : [settings.direction];
+  const directions = directionsOf(settings);
   // A frame that is held going up has Toxiproxy still ahead of it. One going down has passed it already.
   const caught = held?.direction === 'down' && directions.includes('down');
   const fate = caught && type === 'timeout' ? 'drop' : caught && type === 'reset_peer' ? 'close' : 'pass';

@@ -63,8 +63,8 @@ export interface Stage {
   /** Of one consumer replica, or of every client on that link. */
   routes(link: Link, replica?: number): Route[];
   connections(link: Link, replica?: number): Connection[];
-  /** A number that grows with each byte and each new connection there. */
-  traffic(link: Link, replica?: number): number;
+  /** A number that grows with each byte that goes this way, and each connection that opens or ends. */
+  traffic(link: Link, direction: Direction, replica?: number): number;
   /** The returned function tells whether the history has got a note of this name since. */
   expectNote(note: string): () => boolean;
   /** The id of the message at this place in the publish order. */

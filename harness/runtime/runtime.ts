@@ -15,6 +15,8 @@ export interface RunningService {
   stop(mode: StopMode): Promise<void>;
   /** Starts it again, and waits until it is ready. */
   start(): Promise<void>;
+  /** Ends it for good. One that was only borrowed is let go. */
+  retire(): Promise<void>;
   pause(): Promise<void>;
   resume(): Promise<void>;
   /** Writes everything to the disk, so that a power loss takes only what comes later. */

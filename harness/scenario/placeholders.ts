@@ -32,6 +32,8 @@ export const fill = (text: string, values: Values): string =>
 
 /** A value that is more than one word or number has to stand inside quotes, and stay there. */
 export function fillSql(sql: string, values: Values): string {
+  // The user has put the statement itself in a variable.
+  if (/^\$\{\s*env\.\w+\s*\}$/.test(sql)) return fill(sql, values);
   const filled = (change: (value: string) => string): string =>
     sql.replace(PLACEHOLDER, (_whole, name: string) => change(valueOf(name, values)));
   const isWord = (value: string): boolean => /^(-(?=\d))?[\w.]*$/.test(value);
@@ -39,7 +41,10 @@ export function fillSql(sql: string, values: Values): string {
     Array.from(tokenize(text), (token) => token.text.replace(/^".*/s, '"')).join(' ');
   const quoted = filled((value) => value.replaceAll("'", "''"));
   const harmless = filled((value) => (isWord(value) ? value : 'x'));
-  if (quoted === harmless || shape(quoted) === shape(harmless)) return quoted;
+  // The body of a function or a DO block is a string, and SQL as well.
+  const opened = (text: string): string => text.replace(/\$(?:[a-z_]\w*)?\$/gi, ' ');
+  const alike = (a: string, b: string): boolean => a === b || shape(a) === shape(b);
+  if (alike(quoted, harmless) && alike(opened(quoted), opened(harmless))) return quoted;
   throw new Error("a placeholder's value would become part of the statement. Put the placeholder in single quotes");
 }
 

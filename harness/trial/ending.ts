@@ -46,6 +46,8 @@ const MOST_PROBES = 5;
 export class Ending {
   /** It ended sooner than a patient trial would have. */
   cutShort = false;
+  /** At the last look, no effect was missing. */
+  complete = false;
   private readonly ledger: Ledger;
   private probe: { entry: Entry; at: number } | undefined;
   private failedProbes = 0;
@@ -64,6 +66,7 @@ export class Ending {
       const [began, stepAt] = [recorder.now(), ledger.lastStepAt];
       if (this.underWay()) {
         await this.trial.surveyor.backlog();
+        this.trial.surveyor.excuseBroker();
         continue;
       }
       if (ledger.mostUndisturbedDeliveries > scenario.maxDeliveries + 5) return 'poison-loop';
@@ -71,7 +74,9 @@ export class Ending {
       // In the thick of a large workload, reading every effect would only slow the consumer down.
       const thick = ledger.entries.size > 1000 && began - stepAt < LOOK_EVERY_MS.most;
       const survey = thick ? void (await this.trial.surveyor.backlog()) : await this.trial.surveyor.look();
-      costMs = recorder.now() - began;
+      costMs = Math.min(recorder.now() - began, LONGEST_LOOK_MS);
+      this.complete = survey?.missing.length === 0;
+      this.trial.surveyor.checkBroker();
       const current = survey && ledger.lastStepAt === stepAt && !this.underWay();
       if (current && (await (control ? this.controlIsOver(survey) : this.trialIsOver(survey)))) return 'settled';
       if (this.stillMs() > this.deadlineMs()) return this.probe || control ? 'deadline' : this.lastProbe();

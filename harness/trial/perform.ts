@@ -6,7 +6,10 @@ import { Ending, type Manner } from './ending.ts';
 import type { Rig } from './rig.ts';
 import { Surveyor } from './survey.ts';
 
-export async function perform(rig: Rig, manner: Manner): Promise<{ how: EndEvent['how']; cutShort: boolean }> {
+export async function perform(
+  rig: Rig,
+  manner: Manner,
+): Promise<{ how: EndEvent['how']; cutShort: boolean; complete: boolean }> {
   const { scenario, recorder, session, schedule, consumers, workload, ownProducer, landing, stopped } = rig;
   const begin = async (): Promise<void> => {
     if (scenario.seed.once) await landing.run('seed.once', fillSql(scenario.seed.once, rig.names));
@@ -46,5 +49,5 @@ export async function perform(rig: Rig, manner: Manner): Promise<{ how: EndEvent
   });
   const how = await ending.reach();
   await publishing;
-  return { how, cutShort: ending.cutShort };
+  return { how, cutShort: ending.cutShort, complete: ending.complete };
 }

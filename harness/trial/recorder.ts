@@ -9,6 +9,8 @@ import { Ledger } from './ledger.ts';
 
 const LOG_BYTES = 256 * 1024;
 const LOG_LINE = 2000;
+/** The watchdog asks for the time far more often, unless the whole machine was paused. */
+const STOOD_STILL_MS = 5000;
 
 function headerOf(scenario: Scenario, control: boolean): Header {
   return {
@@ -40,6 +42,8 @@ export class Recorder {
   private readonly redact: (text: string) => string;
   private readonly writer: HistoryWriter;
   private readonly began = performance.now();
+  private lastNow = 0;
+  private wokeAt = 0;
   private logBytes = 0;
   private ended = false;
 
@@ -53,12 +57,14 @@ export class Recorder {
   }
 
   now(): number {
-    return Math.round((performance.now() - this.began) * 100) / 100;
+    const now = Math.round((performance.now() - this.began) * 100) / 100;
+    if (now - this.lastNow > STOOD_STILL_MS) this.wokeAt = now;
+    return (this.lastNow = now);
   }
 
-  /** Since the last step of any message, or the last fault. */
+  /** Since the last step of any message, the last fault, or the end of a pause of the harness itself. */
   silentMs(): number {
-    return this.now() - Math.max(this.ledger.lastStepAt, this.ledger.disturbedAt);
+    return this.now() - Math.max(this.ledger.lastStepAt, this.ledger.disturbedAt, this.wokeAt);
   }
 
   record(body: EventBody): void {

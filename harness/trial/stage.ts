@@ -46,7 +46,8 @@ export function stageOf(rig: Rig): Stage {
     addReplica: () => rig.consumers.add(),
     routes: (link, replica) => seats(link, replica).flatMap((seat) => seat.routesOn(link)),
     connections: (link, replica) => seats(link, replica).flatMap(({ client }) => client?.connectionsOn(link) ?? []),
-    traffic: (link, replica) => seats(link, replica).reduce((sum, seat) => sum + seat.trafficOn(link), 0),
+    traffic: (link, direction, replica) =>
+      seats(link, replica).reduce((sum, seat) => sum + seat.trafficOn(link, direction), 0),
     expectNote(note) {
       const { notes } = rig.recorder.ledger;
       const before = notes.get(note);

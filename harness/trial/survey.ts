@@ -14,11 +14,14 @@ export interface Survey {
 }
 
 const ANSWER_MS = 15_000;
+/** Several looks too, or one pause of the whole machine would do. */
+const HUNG = { ms: 45_000, looks: 3 };
 
 /** Looks at the broker and the effects while a trial runs. */
 export class Surveyor {
   private lastBacklog = '';
   private landed = 0;
+  private unanswered: { since?: number; looks: number } = { looks: 0 };
   /** When more effects were last found than before. */
   grewAt = 0;
 
@@ -32,11 +35,24 @@ export class Surveyor {
   /** Undefined while the broker does not answer. */
   async backlog(): Promise<Backlog | undefined> {
     const backlog = await withDeadline(this.session.backlog(), ANSWER_MS, 'no backlog').catch(() => undefined);
+    if (backlog) this.excuseBroker();
+    else this.unanswered = { since: this.unanswered.since ?? this.recorder.now(), looks: this.unanswered.looks + 1 };
     if (backlog && JSON.stringify(backlog) !== this.lastBacklog) {
       this.lastBacklog = JSON.stringify(backlog);
       this.recorder.record({ type: 'backlog', ...backlog });
     }
     return backlog;
+  }
+
+  /** Its silence so far is explained, as by a fault. */
+  excuseBroker(): void {
+    this.unanswered = { looks: 0 };
+  }
+
+  checkBroker(): void {
+    const { since = 0, looks } = this.unanswered;
+    if (looks >= HUNG.looks && this.recorder.now() - since > HUNG.ms)
+      throw new Error(`the broker hung: it did not tell its backlog for ${HUNG.ms / 1000} s`);
   }
 
   /** The backlog comes first: what was acknowledged by then has had its effect by the time that is read. */

@@ -55,7 +55,8 @@ async function runOn(
     ? [...rig.hints.standing, ...(rig.brokenOff ? [] : rig.hints.unseen(scenario.effects))]
     : [];
   for (const reason of hints) recorder.record({ type: 'trouble', reason });
-  if (performed?.how === 'deadline') await watchdog.checkForHang();
+  // What is missing is held against the consumer only if its servers still answer.
+  if (performed && !performed.complete && !rig.brokenOff) await watchdog.checkForHang();
   rig.schedule.disarm();
   await rig.schedule.healed();
   if (opened) await rig.stopClients().catch(rig.fail);

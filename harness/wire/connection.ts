@@ -3,7 +3,10 @@ import type { Address } from '../runtime/service.ts';
 import { Framer } from './framer.ts';
 import type { Conversation, Direction, Sighting } from './protocol.ts';
 
-/** `drop` loses this frame alone. `close` loses it, and ends the connection. `refuse` has the client see an error. */
+/**
+ * `drop` loses this frame and all behind it: no network leaves a hole in a TCP stream. `close` loses it, and ends the
+ * connection. `refuse` has the client see an error.
+ */
 export type Passage = 'pass' | 'drop' | 'refuse' | 'close';
 
 export interface Watcher {
@@ -19,6 +22,7 @@ interface Flow {
   to: Socket;
   framer: Framer;
   held: boolean;
+  dropping: boolean;
   unreadable: boolean;
   ended: boolean;
   /** Frames to write that follow each other in memory, so that they go out in one call. */
@@ -47,15 +51,16 @@ export class Connection {
     this.flows = { up: this.open('up', client, this.server), down: this.open('down', this.server, client) };
   }
 
-  /** How many bytes have gone to the server's side, and come from there. */
-  get carried(): number {
-    return (this.server.bytesWritten ?? 0) + this.server.bytesRead;
+  /** Grows with each byte on the server's side that goes this way, and when that side ends. */
+  traffic(direction: Direction): number {
+    const bytes = direction === 'up' ? (this.server.bytesWritten ?? 0) : this.server.bytesRead;
+    return 1 + bytes + Number(this.flows.down.ended);
   }
 
   /** Whether a frame passed on now could arrive. */
   reaches(direction: Direction): boolean {
-    const { to } = this.flows[direction];
-    if (this.severed || !to.writable) return false;
+    const { to, dropping } = this.flows[direction];
+    if (this.severed || dropping || !to.writable) return false;
     return direction === 'up' ? !this.flows.down.ended : !to.destroyed;
   }
 
@@ -89,7 +94,7 @@ export class Connection {
 
   private open(direction: Direction, from: Socket, to: Socket): Flow {
     const framer = new Framer(this.conversation, direction);
-    const flow: Flow = { direction, from, to, framer, held: false, unreadable: false, ended: false };
+    const flow: Flow = { direction, from, to, framer, held: false, dropping: false, unreadable: false, ended: false };
     const end = (): void => {
       flow.ended = true;
       this.pump(flow);
@@ -153,7 +158,8 @@ export class Connection {
       this.send(flow, read.frame);
       if (flow.direction === 'up' && this.reaches('up')) this.conversation.passedUp?.();
     } else if (passage === 'close') this.close();
-    else if (passage === 'refuse') {
+    else if (passage === 'drop') flow.dropping = true;
+    else {
       const step = read.sightings.findLast((sighting) => sighting.saw === 'step')?.step;
       const refusal = (step && this.conversation.refuse?.(step)) ?? { close: true };
       this.refused = true;
@@ -165,7 +171,8 @@ export class Connection {
   }
 
   private send(flow: Flow, frame: Buffer): void {
-    const { run } = flow;
+    const { run, dropping } = flow;
+    if (dropping) return;
     if (run && run.first.buffer === frame.buffer && run.first.byteOffset + run.length === frame.byteOffset) {
       run.length += frame.length;
       return;

@@ -9,6 +9,19 @@ const VARIANTS = {
   cut: onDatabase({ do: 'cut', for: '200ms' }),
   reset: onDatabase({ do: 'reset', for: '200ms' }),
   'black-hole': onDatabase({ do: 'black-hole', direction: 'down', for: '1s' }),
+  // Only its tag says that the row was new. A client that got the rest of the reply would take it for a repeat.
+  'black-hole in a reply': {
+    faults: [
+      {
+        after: 'db.statement',
+        match: 'insert into inbox',
+        do: 'black-hole',
+        link: 'postgres',
+        direction: 'down',
+        for: '300ms',
+      },
+    ],
+  },
   truncate: onDatabase({ do: 'truncate', direction: 'up', bytes: 5, for: '1s' }),
   latency: onDatabase({ do: 'latency', direction: 'down', delay: '400ms', for: '2s' }),
   bandwidth: { ...onDatabase({ do: 'bandwidth', for: '1s' }) },
@@ -62,7 +75,7 @@ function trial(name) {
   };
 }
 
-test.each(['cut', 'reset', 'black-hole', 'truncate', 'restart-database'])(
+test.each(['cut', 'reset', 'black-hole', 'black-hole in a reply', 'truncate', 'restart-database'])(
   '%s breaks the statement, and the handler recovers',
   (name) => {
     const { scenario, first } = trial(name);

@@ -2,7 +2,6 @@
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { ackproof, readOut, ROOT, run, scenarioFile, scratch, worker } from '../support/run.ts';
 
@@ -13,6 +12,7 @@ const query = (query) => ({ effects: [{ name: 'points', postgres: { setup, query
 const around = (server) => ({
   consumer: {
     command: `node ${join(ROOT, 'tests/fixtures/around-the-tap.js')} ${server} --handler inbox`,
+    prepare: `node -e "import('./database.js').then(({ pool }) => pool.query('select').then(() => pool.end()))"`,
     allow: ['127.0.0.1'],
     startTimeout: '10s',
   },
@@ -20,7 +20,7 @@ const around = (server) => ({
 
 const MISTAKES = {
   'goes straight to the broker': [around('broker'), /did not subscribe|no tap saw delivered/],
-  'goes straight to the database': [around('database'), /nothing was sent to \$\{postgres.url\}/],
+  'goes straight to the database': [around('database'), /no step of the message was sent to \$\{postgres.url\}/],
   'cannot start': [
     { consumer: { command: 'node no-such-file.js' } },
     /exited .* before it subscribed[^]*Cannot find module/,
@@ -40,7 +40,15 @@ const MISTAKES = {
   'a fault that never fires': [{ faults: [{ before: 'http.request', message: 1, do: 'kill' }] }, /did not fire/],
   'a fault on a link that nobody uses meanwhile': [
     { messages: { count: 1 }, faults: [{ after: 'ack', do: 'latency', link: 'postgres', for: '100ms' }] },
-    /postgres link was not used while it lasted/,
+    /met no data on the postgres link/,
+  ],
+  'a fault in a direction in which nothing goes': [
+    {
+      broker: { kind: 'rabbitmq' },
+      messages: { count: 1 },
+      faults: [{ before: 'ack', do: 'reset', direction: 'down', for: '100ms' }],
+    },
+    /met no data on the broker link/,
   ],
   'a fault that cannot work': [{ faults: [{ before: 'ack', do: 'kill', aim: 'child' }] }, /has no child process/],
 };
@@ -89,12 +97,14 @@ function childrenNamed({ pid }, pattern) {
   );
 }
 
-/** `held` resolves once the history of the trial after the control has the text. */
-function startRun(out, keys, expect, text = '"fired"') {
+/** `held` resolves once the history of the trial after the control has a fault. */
+function startRun(out, keys, expect) {
   const running = ackproof(['run', scenarioFile(keys), '--out', out, '--runtime', 'native']);
   const history = () => join(out, 'histories', readdirSync(join(out, 'histories'))[0], '2.jsonl');
-  const held = expect.poll(() => readFileSync(history(), 'utf8'), { timeout: 120_000, interval: 20 }).toContain(text);
-  return { running, held, history };
+  const held = expect
+    .poll(() => readFileSync(history(), 'utf8'), { timeout: 120_000, interval: 20 })
+    .toContain('"fired"');
+  return { running, held };
 }
 
 const atCommit = { before: 'db.commit', message: 1 };
@@ -129,23 +139,25 @@ test.concurrent.for([
   },
 );
 
+test.concurrent('a hang that leaves an acknowledged message without its effect is not a loss', async ({ expect }) => {
+  const out = scratch();
+  const consumer = worker('--handler inbox --ack before');
+  const faults = [{ after: 'deliver', message: 1, do: 'hold', for: '2s' }];
+  const { running, held } = startRun(out, { consumer, faults, messages: { count: 1 } }, expect);
+  await held;
+  // Only the postmaster, so the harness's own older sessions still answer, and the consumer's first does not.
+  for (const pid of childrenNamed(running, /^[^\0]*postgres/)) process.kill(pid, 'SIGSTOP');
+  expect(await running).toMatchObject({ exitCode: 0 });
+  expect(readOut(out).result.scenarios[0].trialResults[1]).toMatchObject({ superseded: 'spoiled', anomalies: [] });
+});
+
 test.concurrent(
   'a machine that stands still for longer than the deadline makes no consumer stuck',
   async ({ expect }) => {
-    const out = scratch();
-    const keys = { broker: { kind: 'redis-list' }, consumer: worker('--handler inbox --work 1000'), faults: [] };
-    const { running, held, history } = startRun(out, keys, expect, '"probe":true');
-    await held;
-    const all = [running.pid, ...childrenNamed(running, /worker\.js/).map((pid) => -pid)];
-    expect(all).toHaveLength(2);
-    for (const pid of all) process.kill(pid, 'SIGSTOP');
-    await sleep(16_000);
-    // The harness wakes first, to find that nothing has happened for 16 s.
-    running.kill('SIGCONT');
-    await sleep(1500);
-    expect(existsSync(`/proc/${-all[1]}`), readFileSync(history(), 'utf8')).toBe(true);
-    process.kill(all[1], 'SIGCONT');
-    expect(await running).toMatchObject({ exitCode: 0 });
+    const consumer = { command: `exec node ${join(ROOT, 'tests/fixtures/stands-still.js')} --handler inbox` };
+    const { result } = await run({ broker: { kind: 'redis-list' }, consumer, messages: { count: 1 }, faults: [] });
+    expect(result.scenarios).toMatchObject([{ verdict: 'pass', trials: 2 }]);
+    expect(result.scenarios[0].trialResults[1].durationMs).toBeGreaterThan(13_000);
   },
 );
 
@@ -167,7 +179,7 @@ test('an interrupted run keeps its results, says that it is partial, and is no p
   expect(readFileSync(join(out, 'notes.txt'), 'utf8')).toBe('mine');
 });
 
-test('a history that is cut short, or cannot be written, is no pass', async () => {
+test('a history that is cut short, or a file that cannot be written, is no pass', async () => {
   const file = scenarioFile({ faults: [] });
   const { out, result } = await run([file]);
   const history = join(out, result.scenarios[0].trialResults[1].history);
@@ -178,6 +190,14 @@ test('a history that is cut short, or cannot be written, is no pass', async () =
   // Every write to this device fails as on a full disk.
   unlinkSync(history);
   symlinkSync('/dev/full', history);
+  expect(await ackproof(['run', file, '--out', out])).toMatchObject({
+    exitCode: 3,
+    all: expect.stringContaining('no space left'),
+  });
+
+  unlinkSync(history);
+  unlinkSync(join(out, 'result.json'));
+  symlinkSync('/dev/full', join(out, 'result.json'));
   expect(await ackproof(['run', file, '--out', out])).toMatchObject({
     exitCode: 3,
     all: expect.stringContaining('no space left'),

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import pg from 'pg';
@@ -108,7 +109,10 @@ describe('the steps of real clients', () => {
       const insert = (on, id) => on`insert into grants values (${id})`;
       await insert(sql, A);
       await sql.begin((tx) => [insert(tx, B), insert(tx, A), insert(tx, UUID)]).catch(() => {});
-      await pipeline(Readable.from(['x\n']), await sql`copy grants from stdin`.writable());
+      await pipeline(
+        Readable.from([`x ${NUMBER.slice(0, 4)}`, `${NUMBER.slice(4)}\n`]),
+        await sql`copy grants from stdin`.writable(),
+      );
       await sql`select id from grants`.cursor(1, () => {});
       await insert(sql, B);
       await sql.end();
@@ -120,7 +124,7 @@ describe('the steps of real clients', () => {
       `insert into grants values ($1) | ${A} | write | #1 | 23505`,
       `insert into grants values ($1) | ${UUID} | write | #1 | 25P02`,
       'rollback | #1',
-      'copy grants from stdin | write | commits',
+      `copy grants from stdin | ${NUMBER} | write | commits`,
       ...Array(3).fill(GRANTS),
       `insert into grants values ($1) | ${B} | write | commits`,
     ]);
@@ -170,6 +174,34 @@ it.each(['simple', 'extended'])('refuses a %s statement and keeps client and ser
   expect(await granted()).toEqual([A, B]);
   const errors = stepsOf(relay.sightings).map(({ error }) => error?.slice(0, 5) ?? '-');
   expect(errors.join(' ')).toBe('- 40001 25P02 - - 40001 - - - -');
+});
+
+it('refuses a COPY, and keeps client and server in step', async () => {
+  const { relay, url, granted } = await start();
+  const sql = postgres(url, { max: 1, fetch_types: false });
+  onTestFinished(() => sql.end({ timeout: 0 }));
+  relay.refuse = /copy/;
+  (await sql`copy grants from stdin`.writable()).on('error', () => {}).end(`${A}\n`);
+  await expect
+    .poll(() => stepsOf(relay.sightings))
+    .toMatchObject([{ ids: [A], error: expect.stringMatching(/^40001/) }]);
+  await sql`insert into grants values (${B})`;
+  expect(await granted()).toEqual([B]);
+});
+
+it('answers a write only when it is committed, if its Sync comes after its reply', async () => {
+  const { relay, connect, granted } = await start();
+  const { connection } = await connect();
+  connection.parse({ text: `insert into grants values ('${A}')` });
+  connection.bind({});
+  connection.execute({});
+  connection.removeAllListeners('parseComplete').removeAllListeners('commandComplete');
+  connection.flush();
+  await once(connection, 'commandComplete');
+  expect([await granted(), stepsOf(relay.sightings)]).toMatchObject([[], [{ commits: true, replied: false }]]);
+  connection.sync();
+  await once(connection, 'readyForQuery');
+  expect([await granted(), stepsOf(relay.sightings)]).toMatchObject([[A], [{ replied: true, error: undefined }]]);
 });
 
 describe('a database', () => {

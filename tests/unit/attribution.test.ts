@@ -12,6 +12,7 @@ function consumer(...delivered) {
   return {
     begin,
     sql: (ids, transaction) => step('db.statement', ids, { transaction }),
+    write: () => step('db.statement', [], { commits: true }),
     ack: (id) => step('ack', [id]),
   };
 }
@@ -44,4 +45,9 @@ test('what cannot be told is unattributed', () => {
   expect(consumer().sql([])).toBe('nobody');
   const { begin, sql } = consumer('a', 'b');
   expect([sql(['a']), begin({})]).toEqual(['a', 'nobody']);
+});
+
+test('work that never carries an id moves on with each ack', () => {
+  const { write, ack } = consumer('a', 'b', 'c');
+  expect([write(), ack('a'), write(), ack('b'), write()]).toEqual(['a?', 'a', 'b?', 'b', 'c?']);
 });

@@ -80,6 +80,8 @@ describe('a mistake is named with file, line and key', () => {
     ['count: 3', 'count: three', ':5: messages.count: must be a number'],
     ['count: 3', 'count: 1', ':18: faults[0].message: only 1 messages are published'],
     ['count: 3', 'count: 900000000', ':5: messages.count: must be at most'],
+    ['count: 3', 'size: 13000000', ':5: messages.size: must be at most'],
+    ['  env:', '  replicas: 65\n  env:', ':8: consumer.replicas: must be at most 64'],
     ['before: ack,', 'before: ack, after: ack,', ':18: faults[0]: needs exactly one of before, after and time'],
     ['before: db.statement', 'time: 1s', ':19: faults[1].time: hold strikes at a step'],
     ['      query: select payment_id as id from grants\n', '', ':12: effects[0].postgres.query: is missing'],
@@ -96,6 +98,9 @@ describe('a mistake is named with file, line and key', () => {
   test('files that are not text, too large, or blown up by aliases are refused', () => {
     expect(() => load(Buffer.from(`\uFEFF${CLEAN}`, 'utf16le'))).toThrow('save it as UTF-8');
     expect(() => load(`${CLEAN}#${'x'.repeat(17_000_000)}`)).toThrow('larger than');
+    expect(() => load(CLEAN.replace('count: 3', `body: ${'x'.repeat(13_000_000)}`))).toThrow(
+      'messages.body: must be at most',
+    );
     const bomb = Array.from({ length: 9 }, (_, n) => `a${n + 1}: &a${n + 1} [${`*a${n}, `.repeat(9)}]`);
     expect(() => load(`a0: &a0 x\n${bomb.join('\n')}`)).toThrow(/alias/);
   });
@@ -167,6 +172,8 @@ describe('a value in SQL', () => {
     ["-- don't\nvalues ('${a.b}')", 'a b', "-- don't\nvalues ('a b')"],
     ['select ${a.b} from t_${a.b}', '12', 'select 12 from t_12'],
     ['select from "${a.b}"', 'pay.ments-1', 'select from "pay.ments-1"'],
+    ["do $$ begin perform '${a.b}'; end $$", "it's", "do $$ begin perform 'it''s'; end $$"],
+    ['${env.PATH}', '', process.env.PATH],
     ['select ${a.b}', '-1.5', 'select -1.5'],
   ])('stays a value: %s', (sql, value, filled) => expect(fill(sql, value)).toBe(filled));
 
@@ -175,6 +182,7 @@ describe('a value in SQL', () => {
     ['select from "${a.b}"', 't"; drop table "t'],
     ["values (e'${a.b}')", "\\'); drop table t; --"],
     ['do $$ ${a.b} $$', '$$; drop table t; --'],
+    ['do $$ begin insert into t values (${a.b}); end $$', '1); drop table t; perform (1'],
     ['-- ${a.b}', '\ndrop table t'],
   ])('is refused where it would not: %s', (sql, value) => expect(() => fill(sql, value)).toThrow('single quotes'));
 

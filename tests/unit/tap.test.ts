@@ -165,7 +165,7 @@ test('a server that does not read holds the client back', async () => {
 
 test.each([
   ['pass', 'ab'],
-  ['drop', 'b'],
+  ['drop', ''],
   ['close', ''],
 ])('frames wait behind a held one, which can then %s', async (passage, expected) => {
   const [first, second] = ['a', 'b'].map((word) => bytesOf(`PUB pay 7\r\nid-001${word}\r\n`));

@@ -54,7 +54,8 @@ function read(command: Command): Meaning {
   const facts = (key: string): Facts => {
     if (group === undefined) return { autoAck: true };
     const redelivered = starts.get(key) !== '>';
-    return options.has('NOACK') ? { redelivered, autoAck: true } : { redelivered };
+    // NOACK does not take an entry that is read again off the pending list.
+    return options.has('NOACK') && !redelivered ? { redelivered, autoAck: true } : { redelivered };
   };
   const onStream = (pair: Value): Sighting[] => {
     const key = textOf(items(pair)[0]);

@@ -78,4 +78,6 @@ export const query = (sql: string): Buffer => message('Q', `${sql}\0`);
 
 export const execute = (portal: string): Buffer => message('E', `${portal}\0\0\0\0\0`);
 
+export const copyFail = (reason: string): Buffer => message('f', `${reason}\0`);
+
 export const error = (code: string, text: string): Buffer => message('E', `SERROR\0VERROR\0C${code}\0M${text}\0\0`);

@@ -22,6 +22,8 @@ export class Replies {
   /** What the client gets in place of the frame that was read last, where that differs. */
   replacement: Buffer | undefined;
   private readonly waiting: Request[] = [];
+  /** Writes that have run, and that the next Sync will commit or roll back. */
+  private readonly uncommitted: Request[] = [];
   /** The error since the last ReadyForQuery, after which the server skips all until a Sync. */
   private failure: string | undefined;
 
@@ -31,6 +33,10 @@ export class Replies {
 
   expect(request: Request): void {
     this.waiting.push(request);
+  }
+
+  awaits(request: Request): boolean {
+    return this.waiting.includes(request);
   }
 
   /** Takes back the request that was made last. */
@@ -55,6 +61,12 @@ export class Replies {
     if (request.hidden) this.replacement = NOTHING;
     if (!request.awaitsReady) this.waiting.shift();
     if (--request.statements > 0 && request.awaitsReady) return [];
+    // With its Sync next, the server goes on to commit whatever becomes of this reply.
+    const commitsAtSync = !request.awaitsReady && request.step?.commits && !request.step.transaction;
+    if (commitsAtSync && this.waiting[0]?.statements !== 0) {
+      this.uncommitted.push(request);
+      return [];
+    }
     const undone = request.step?.commits && type === 'C' && new Fields(frame).string() === 'ROLLBACK';
     return answer(request, undone ? '25P02 the transaction had failed, so COMMIT rolled it back' : undefined);
   }
@@ -72,7 +84,7 @@ export class Replies {
     const last = this.waiting.findIndex((request) => request.awaitsReady && !(request.hidden && failure));
     const ended = this.waiting.splice(0, last + 1);
     if (ended.at(-1)?.hidden) this.replacement = NOTHING;
-    return ended.flatMap((request) => answer(request, failure));
+    return [...this.uncommitted.splice(0), ...ended].flatMap((request) => answer(request, failure));
   }
 }
 

@@ -8,11 +8,15 @@ export interface Sql {
   label: string;
   /** One for each statement that is not empty. */
   actions: Action[];
+  /** It is one COPY, whose rows the client sends afterwards. */
+  copiesIn?: boolean;
   /** The prepared statement that a DEALLOCATE names. */
   deallocates?: string;
 }
 
 const MAX_LABEL = 500;
+
+const COPY_IN = /^copy\b.* from stdin\b/;
 
 /** Matched against a statement's words, in lower case. The first that fits counts. */
 const ACTIONS: [RegExp, Action][] = [
@@ -22,14 +26,14 @@ const ACTIONS: [RegExp, Action][] = [
   [/^(commit|end)\b/, 'commit'],
   [/^(rollback|abort|prepare transaction)\b/, 'rollback'],
   [/^(insert|update|delete|merge|truncate|create|alter|drop|grant|revoke|refresh|notify|call|do)\b/, 'write'],
-  [/^copy\b.* from stdin\b/, 'write'],
+  [COPY_IN, 'write'],
   [/^(with|select)\b.* (into|delete from|(?<!for |key )update)\b/, 'write'],
 ];
 
-function actionOf(statement: Token[]): Action {
-  const words = statement.flatMap((token) => (token.kind === 'word' ? [token.text.toLowerCase()] : [])).join(' ');
-  return ACTIONS.find(([pattern]) => pattern.test(words))?.[1] ?? 'other';
-}
+const wordsOf = (statement: Token[]): string =>
+  statement.flatMap((token) => (token.kind === 'word' ? [token.text.toLowerCase()] : [])).join(' ');
+
+const actionOf = (words: string): Action => ACTIONS.find(([pattern]) => pattern.test(words))?.[1] ?? 'other';
 
 function split(text: string): Token[][] {
   const statements: Token[][] = [[]];
@@ -63,10 +67,12 @@ function deallocated([statement]: Token[][]): string | undefined {
 
 function readAnew(text: string): Sql {
   const statements = split(text);
+  const words = statements.map(wordsOf);
   const label = statements.slice(0, MAX_LABEL).map(labelOf).join('; ');
   return {
     label: label.length > MAX_LABEL ? `${label.slice(0, MAX_LABEL)}…` : label,
-    actions: statements.map(actionOf),
+    actions: words.map(actionOf),
+    copiesIn: words.length === 1 && COPY_IN.test(words[0]!),
     deallocates: deallocated(statements),
   };
 }

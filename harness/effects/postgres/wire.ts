@@ -1,7 +1,7 @@
-// Follows one PostgreSQL connection. A step is a simple Query, or the Execute of a portal.
+// Follows one PostgreSQL connection. A step is a simple Query, the Execute of a portal, or the end of a COPY's rows.
 import type { Conversation, Direction, FindIds, Refusal, Sighting, Step } from '../../wire/protocol.ts';
-import { execute, Fields, query, readBind } from './messages.ts';
-import { Replies } from './replies.ts';
+import { copyFail, execute, Fields, query, readBind } from './messages.ts';
+import { Replies, type Request } from './replies.ts';
 import { readSql, type Sql } from './sql.ts';
 import { Startup } from './startup.ts';
 
@@ -10,10 +10,19 @@ interface Statement {
   ids: string[];
 }
 
+interface Copy {
+  sql: Sql;
+  request: Request;
+  ids: Set<string>;
+  /** The end of the rows so far, since a client may cut them anywhere. */
+  tail: Buffer;
+}
+
 /** A statement or cursor that was made with SQL, not with the protocol's own messages. */
 const UNKNOWN: Statement = { sql: { label: 'EXECUTE', actions: ['other'] }, ids: [] };
 const MAX_FRAME = 2 ** 30;
 const MAX_PORTALS = 256;
+const LONGEST_ID = 36;
 const IDLE = 'I'.charCodeAt(0);
 
 export class PostgresConversation implements Conversation {
@@ -24,6 +33,7 @@ export class PostgresConversation implements Conversation {
   /** As it will be once the server has run all that was sent. */
   private transaction: object | undefined;
   private lastStepEndsTransaction = false;
+  private copy: Copy | undefined;
 
   constructor(private readonly findIds: FindIds) {}
 
@@ -50,6 +60,10 @@ export class PostgresConversation implements Conversation {
   refuse(step: Step): Refusal {
     // A real BEGIN fails only with its connection. Clients count on that: asyncpg never recovers from another error.
     if (step.facts?.begins) return { close: true };
+    if (this.copy?.request.step === step) {
+      this.copy.request.refused = true;
+      return { up: copyFail('refused by ackproof') };
+    }
     const request = this.replies.retract();
     if (request === undefined) return { close: true };
     const frames = [request.awaitsReady ? query('refused by ackproof') : execute('refused by ackproof')];
@@ -87,6 +101,11 @@ export class PostgresConversation implements Conversation {
         (target.startsWith('S') ? this.prepared : this.portals).delete(target.slice(1));
         break;
       }
+      case 'd':
+        if (this.copy) this.copied(this.copy, frame.subarray(5));
+        break;
+      case 'c':
+        return this.copy ? this.copyDone(this.copy) : [];
       case 'S': // Sync
       case 'F': // FunctionCall
         this.expectReady();
@@ -121,12 +140,28 @@ export class PostgresConversation implements Conversation {
   }
 
   private run(statement: Statement, awaitsReady: boolean): Sighting[] {
-    const { actions, deallocates } = statement.sql;
+    const { sql, ids } = statement;
+    const { actions, deallocates, copiesIn } = sql;
     // Before version 17 libpq has no other way to close one, and PDO gives each statement a new name.
     if (deallocates) this.prepared.delete(deallocates);
-    const step = actions.length > 0 ? this.stepOf(statement) : undefined;
-    this.replies.expect({ step, statements: Math.max(1, actions.length), awaitsReady });
+    const step = actions.length > 0 && !copiesIn ? this.stepOf(statement) : undefined;
+    const request = { step, statements: Math.max(1, actions.length), awaitsReady };
+    this.copy = copiesIn ? { sql, request, ids: new Set(ids), tail: Buffer.alloc(0) } : undefined;
+    this.replies.expect(request);
     return step ? [{ saw: 'step', step }] : [];
+  }
+
+  private copied(copy: Copy, rows: Buffer): void {
+    const bytes = Buffer.concat([copy.tail, rows]);
+    for (const id of this.findIds(bytes)) copy.ids.add(id);
+    copy.tail = bytes.subarray(-LONGEST_ID);
+  }
+
+  private copyDone({ sql, request, ids }: Copy): Sighting[] {
+    // The server has failed it already, and ignores the rest.
+    if (!this.replies.awaits(request)) return [];
+    request.step = this.stepOf({ sql, ids: [...ids] });
+    return [{ saw: 'step', step: request.step }];
   }
 
   private stepOf({ sql: { label, actions }, ids }: Statement): Step {

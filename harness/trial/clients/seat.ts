@@ -4,7 +4,7 @@ import { settleAll } from '../../runtime/cleanup.ts';
 import type { ImageNetwork, Network } from '../../runtime/network.ts';
 import type { Values } from '../../scenario/placeholders.ts';
 import { Connection } from '../../wire/connection.ts';
-import type { Conversation } from '../../wire/protocol.ts';
+import type { Conversation, Direction } from '../../wire/protocol.ts';
 import type { Route } from '../../wire/toxiproxy.ts';
 import type { Client } from '../steps/client.ts';
 import { StepWatcher, type Watching } from '../steps/watcher.ts';
@@ -22,7 +22,7 @@ export class Seat {
   private readonly routes: { link: Link; route: Route }[] = [];
   private readonly servers: Server[] = [];
   private readonly connections = new Map<Connection, Link>();
-  private readonly pastTraffic = new Map<Link, number>();
+  private readonly pastTraffic = { up: new Map<Link, number>(), down: new Map<Link, number>() };
 
   constructor(
     readonly network: Network | ImageNetwork,
@@ -39,9 +39,9 @@ export class Seat {
     return this.routes.filter((entry) => entry.link === link).map(({ route }) => route);
   }
 
-  trafficOn(link: Link): number {
+  trafficOn(link: Link, direction: Direction): number {
     const open = [...this.connections].filter(([, its]) => its === link);
-    return open.reduce((sum, [{ carried }]) => sum + 1 + carried, this.pastTraffic.get(link) ?? 0);
+    return open.reduce((sum, [each]) => sum + each.traffic(direction), this.pastTraffic[direction].get(link) ?? 0);
   }
 
   /** Leaves its network free for another. */
@@ -74,7 +74,10 @@ export class Seat {
       client.connections.set(connection, link);
       client.usedBroker ||= link === 'broker';
       const forget = (): void => {
-        this.pastTraffic.set(link, (this.pastTraffic.get(link) ?? 0) + 1 + connection.carried);
+        for (const direction of ['up', 'down'] as const) {
+          const past = this.pastTraffic[direction];
+          past.set(link, (past.get(link) ?? 0) + connection.traffic(direction));
+        }
         this.connections.delete(connection);
         client.connections.delete(connection);
       };

@@ -74,7 +74,7 @@ export class Site {
     return this.hang ?? (dead && `${dead.service.name} died: ${dead.died}`);
   }
 
-  /** A server that hangs looks just like a stuck consumer. It is killed, which ends every wait for it. */
+  /** A server that hangs looks just like a stuck consumer. It is given up, which ends the waits for it. */
   async checkForHang(): Promise<void> {
     const check = async ([server, ping]: [RunningService, () => Promise<unknown>]): Promise<void> => {
       const answer = ping().catch(() => undefined);
@@ -82,7 +82,7 @@ export class Site {
       if ((await within(answer, ANSWER_MS / 2)) || (await within(answer, ANSWER_MS / 2))) return;
       if (!Outage.of(server).over) return;
       this.hang ??= `${server.service.name} hung: it did not answer within ${ANSWER_MS / 1000} s`;
-      await server.stop('kill').catch(() => undefined);
+      await server.retire().catch(() => undefined);
     };
     await (this.checking ??= Promise.all([...this.pings].map(check)).finally(() => (this.checking = undefined)));
   }

@@ -54,7 +54,7 @@ export class Attribution {
       this.progress = 'answered';
   }
 
-  private work({ ids, transaction, facts }: Step): Attributed {
+  private work({ ids, transaction, facts, commits }: Step): Attributed {
     const ofTransaction = (transaction && this.transactions.get(transaction)) ?? [];
     if (ids.length) {
       if (transaction) this.transactions.set(transaction, [...new Set([...ofTransaction, ...ids])]);
@@ -67,6 +67,8 @@ export class Attribution {
     // A new transaction may be the current message's second, or the next message's first.
     const unclear = facts?.begins && this.progress === 'begun' && next !== undefined;
     if (this.current === undefined || unclear) return { ids: [], inferred: false };
+    // Or a handler whose work carries no id would never be seen to finish a message.
+    if (commits && this.progress === 'taken') this.progress = 'begun';
     return { ids: [this.current], inferred: true };
   }
 

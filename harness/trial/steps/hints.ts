@@ -8,6 +8,7 @@ import type { Link } from '../../faults/stage.ts';
 export class Hints {
   private readonly given = new Map<Link, string>();
   private readonly working = new Set<Link>();
+  private readonly handledOn = new Set<Link>();
 
   add(link: Link, hint: string): void {
     this.given.set(link, hint);
@@ -15,6 +16,11 @@ export class Hints {
 
   worked(link: Link): void {
     this.working.add(link);
+  }
+
+  /** A step of a message, unlike a migration, shows that the handler's own work crosses the tap. */
+  handled(link: Link): void {
+    this.handledOn.add(link);
   }
 
   get standing(): string[] {
@@ -25,8 +31,8 @@ export class Hints {
   *unseen(effects: EffectSettings[]): Generator<string> {
     for (const { name, postgres, http, email } of effects) {
       const link = postgres ? 'postgres' : http ? 'http' : email ? 'smtp' : undefined;
-      if (link && !this.working.has(link) && !this.given.has(link))
-        yield `nothing was sent to \${${link}.url}, where the effect "${name}" lands: the consumer goes around the tap, or did not get that far`;
+      if (link && !this.handledOn.has(link))
+        yield `no step of the message was sent to \${${link}.url}, where the effect "${name}" lands: the consumer goes around the tap, or did not get that far`;
     }
   }
 }

@@ -86,6 +86,7 @@ export class StepWatcher implements Watcher {
     const step: SeenStep = { number: trial.nextStepNumber(), kind, ids, inferred, wire, link, client };
     if (wire.answered) this.open.set(wire, step);
     trial.hints.worked(link);
+    if (ids.length > 0) trial.hints.handled(link);
     trial.gate.notice(step);
     return step;
   }
