@@ -17,25 +17,36 @@ const numbersFrom = async (...command) =>
   (await execa(command[0], command.slice(1), { reject: false })).stdout.split('\n').map((line) => parseInt(line));
 
 const samples = [];
-let [done, doneBefore] = [0, 0];
+const durations = [];
+let done = 0;
 const sampling = setInterval(async () => {
-  const trials = done - doneBefore;
-  doneBefore = done;
   samples.push({
     'memory (MiB)': process.memoryUsage.rss() / 2 ** 20,
     "its servers' and consumers' memory (MiB)":
       sum(await numbersFrom('ps', '-o', 'rss=', '--ppid', String(process.pid))) / 1024,
     descriptors: readdirSync('/proc/self/fd').length,
     'disk (MiB)': (await numbersFrom('du', '-sm', scratch))[0],
-    'ms a trial': BUDGET_MS / SAMPLES / trials,
+    // The median, since a few restart the broker or wait on a timer. With no trial at all, the time waited.
+    'ms a trial': median(durations.splice(0)) || BUDGET_MS / SAMPLES,
   });
   console.log(Object.values(samples.at(-1)).map(Math.round).join('\t'));
 }, BUDGET_MS / SAMPLES);
 
 const { flags, settings } = SAFE_BROKERS[kind];
 const safe = scenario(kind, flags, { broker: { kind, ...settings } });
-const options = { out: outFolder(), onTrial: (progress) => (done = progress.done) };
-const { scenarios } = await runScenarios([safe], options, { examine: (audit, seed) => search(audit, seed, BUDGET_MS) });
+const options = { out: outFolder() };
+function examine(audit, seed) {
+  const attempt = audit.attempt.bind(audit);
+  audit.attempt = async (...args) => {
+    const tried = await attempt(...args);
+    if (!tried) return tried;
+    durations.push(tried.result.durationMs);
+    done++;
+    return tried;
+  };
+  return search(audit, seed, BUDGET_MS);
+}
+const { scenarios } = await runScenarios([safe], options, { examine });
 clearInterval(sampling);
 
 const [{ verdict: reached, reason }] = scenarios;

@@ -51,6 +51,11 @@ const VARIANTS = {
     producer: { retries: 1, timeout: '1s' },
     faults: [{ before: 'confirm', message: 1, do: 'cut', for: '100ms' }],
   },
+  'still starting': {
+    consumer: { command: 'test ${consumer.index} = 1 || sleep 5; exec node worker.js --handler inbox', replicas: 2 },
+    messages: { pace: 'backlog' },
+    faults: [{ after: 'deliver', message: 1, do: 'remove-consumer', consumer: 2 }],
+  },
   'half-open': { faults: [{ ...atGrant, do: 'half-open', link: 'postgres' }] },
 };
 
@@ -145,4 +150,10 @@ test('a lost confirm makes the producer publish a second copy', () => {
 
 test('a half-open connection leaves a handler without a time limit stuck', () => {
   expect(kinds(trial('half-open').scenario)).toEqual(['stuck']);
+});
+
+test('a replica that a fault ends while it is still starting has not failed to start', () => {
+  const { scenario, events } = trial('still starting');
+  expect(scenario.verdict, scenario.reason).toBe('pass');
+  expect(events.filter(({ by }) => by === 'consumer-2.1').map(({ state }) => state)).not.toContain('subscribed');
 });

@@ -56,16 +56,15 @@ export class Consumers {
 
   /** Starts the scenario's replicas, and waits until the tap has seen each subscribe. */
   async start(): Promise<void> {
-    const processes = Array.from({ length: this.settings.replicas }, () => this.replicas[this.started++]!.start());
+    const first = Array.from({ length: this.settings.replicas }, () => this.replicas[this.started++]!.start());
     const { startTimeout } = this.settings;
+    // With a backlog, a fault at one replica's step can end another that is still starting.
     const failed = (): ClientProcess | undefined =>
-      processes.find(({ alive, hasSubscribed }) => !alive && !hasSubscribed);
-    await until(
-      () => processes.every(({ hasSubscribed }) => hasSubscribed) || failed() !== undefined,
-      startTimeout,
-      this.around.stopped,
-    );
-    const late = failed() ?? processes.find(({ hasSubscribed }) => !hasSubscribed);
+      first.find(({ alive, hasSubscribed, endedBy }) => !alive && !hasSubscribed && !endedBy);
+    const awaited = (): ClientProcess | undefined =>
+      first.find(({ hasSubscribed, endedBy }) => !hasSubscribed && !endedBy);
+    await until(() => !awaited() || failed() !== undefined, startTimeout, this.around.stopped);
+    const late = failed() ?? awaited();
     if (!late) return this.around.session.caughtUp();
     if (!late.alive)
       throw new ScenarioMistake(`The consumer exited (${await late.exited}) before it subscribed. ${late.output}`);
