@@ -1,5 +1,5 @@
 // Each kind of size at about ten times the last, through the command line and through the library.
-// MESSAGES=1000000 goes one step further, and ONLY=NAME picks a row.
+// MESSAGES=1000000 goes one step further, ONLY=NAME picks a row, and WAY=library one way.
 import { join } from 'node:path';
 import { readResult } from '../../dist/harness/history/result-file.js';
 import { MAIN, measured, ms, outFolder, ratio, RUN_THROUGH, scenarioFile, verdict } from '../support.js';
@@ -34,16 +34,18 @@ function compare(what, sizes, [small, large]) {
   );
 }
 
+const picked = (table, only) => Object.entries(table).filter(([name]) => name === (only ?? name));
+
 async function inTurn(items, work) {
   const results = [];
   for (const [index, item] of items.entries()) results.push(await work(item, index));
   return results;
 }
 
-for (const [what, [sizes, keys]] of Object.entries(SIZES).filter(([name]) => name === (process.env.ONLY ?? name))) {
+for (const [what, [sizes, keys]] of picked(SIZES, process.env.ONLY)) {
   const files = sizes.map((size) => scenarioFile({ broker: { kind: 'jetstream' }, ...keys(size) }));
   const outs = sizes.map(outFolder);
-  for (const [way, args] of Object.entries(RUN_THROUGH))
+  for (const [way, args] of picked(RUN_THROUGH, process.env.WAY))
     compare(`${what}, ${way}`, sizes, await inTurn(files, (file, index) => measured(args(file, outs[index]))));
   if (what !== 'messages') continue;
   const READERS = {

@@ -25,10 +25,13 @@ function share(trials: SweepTrial[], shard: { index: number; of: number } | unde
   });
 }
 
-/** Most flaws show in a crash just after something has lasted. Then the long wait, so that the rest run beside it. */
+/**
+ * Most flaws show in a crash just after something has lasted, or just before if the message is acknowledged already.
+ * Then the long wait, so that the rest run beside it.
+ */
 function urgency({ step, faults }: SweepTrial): number {
   const lasts = step.commits === true || step.kind === 'output';
-  if (lasts && faults[0]?.after && faults[0].do === 'kill') return 2;
+  if (lasts && faults[0]?.[step.alreadyAcked ? 'before' : 'after'] && faults[0].do === 'kill') return 2;
   return faults.length > 1 ? 1 : 0;
 }
 
