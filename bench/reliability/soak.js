@@ -52,7 +52,7 @@ clearInterval(sampling);
 const [{ verdict: reached, reason }] = scenarios;
 verdict(reached === 'pass', `${kind}: ${reached} after ${done} trials ${reason ?? ''}`);
 if (reached !== 'pass') cpSync(options.out, `ackproof-report/soak-${kind}`, { recursive: true });
-for (const what of reached === 'pass' ? Object.keys(samples[0]) : []) {
+for (const what of samples.length >= SAMPLES - 1 ? Object.keys(samples[0]) : []) {
   const [early, late] = [1, 3].map((quarter) =>
     median(samples.slice((quarter * SAMPLES) / 4, ((quarter + 1) * SAMPLES) / 4).map((sample) => sample[what])),
   );

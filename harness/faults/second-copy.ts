@@ -16,8 +16,9 @@ async function handToAnother(stage: Stage, held: Held | undefined, copies: 0 | 1
   await stage.addReplica();
   // Not sooner: a broker that has yet to notice that the first is gone would send the copy there.
   if (copies) await stage.republish(id);
-  await handled();
-  return { target: first.name, heal: () => first.finishWork().then(letItNotice) };
+  // As when an earlier fault had it given to another, who has finished it.
+  const reason = (await handled()) ? undefined : 'the broker gave the message to no other consumer';
+  return { target: first.name, heal: () => first.finishWork().then(letItNotice), missed: () => reason };
 }
 
 export const stall = defineFault(

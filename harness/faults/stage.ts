@@ -73,7 +73,7 @@ export interface Stage {
   republish(messageId: string): Promise<void>;
   /**
    * Call it before the broker is made to deliver the message again, with the number of copies that will be published.
-   * The returned function waits until other consumers have finished it, or are blocked. It throws if none got it.
+   * The returned function waits until other consumers have finished it, or are blocked. False if none got it.
    */
-  expectHandling(messageId: string, copies: number): () => Promise<void>;
+  expectHandling(messageId: string, copies: number): () => Promise<boolean>;
 }

@@ -7,7 +7,7 @@ import type { Rig } from './rig.ts';
 /** A replica that is blocked in a way that cannot be seen, such as on a lease, is given this long. */
 const BLOCKED_MS = 1000;
 
-function expectHandling(rig: Rig, id: string, copies: number): () => Promise<void> {
+function expectHandling(rig: Rig, id: string, copies: number): () => Promise<boolean> {
   const { recorder, session, landing, stopped, habits } = rig;
   const { ledger } = recorder;
   const entry = ledger.entries.get(id)!;
@@ -19,13 +19,13 @@ function expectHandling(rig: Rig, id: string, copies: number): () => Promise<voi
       const silentMs = recorder.now() - Math.max(began, ledger.lastProgressAt);
       const [delivered, answered] = [entry.deliveries - before.deliveries, entry.answers - before.answers];
       if (delivered >= expected && answered >= expected && (habits.acks === 'last' || silentMs > quietMs(habits)))
-        return;
-      if (delivered && silentMs > quietMs(habits) + BLOCKED_MS) return;
-      if (silentMs > 20 && (await landing.postgres?.blocked())) return;
-      if (silentMs > session.redeliveryMs() + 10_000)
-        throw new Error('the broker gave the message to no other consumer');
+        return true;
+      if (delivered && silentMs > quietMs(habits) + BLOCKED_MS) return true;
+      if (silentMs > 20 && (await landing.postgres?.blocked())) return true;
+      if (silentMs > session.redeliveryMs() + 10_000) return false;
       await pause(5);
     }
+    return true;
   };
 }
 

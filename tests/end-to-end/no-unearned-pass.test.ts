@@ -50,6 +50,20 @@ const MISTAKES = {
     },
     /met no data on the broker link/,
   ],
+  'a stall of a message that is done with': [
+    {
+      broker: { kind: 'rabbitmq' },
+      // A slow handler is given longer to finish, so the first consumer is still there for the second stall.
+      consumer: worker('--handler inbox --work 1000'),
+      messages: { count: 1 },
+      faults: [
+        { before: 'db.statement', match: 'insert into inbox', do: 'stall' },
+        { before: 'db.statement', match: 'commit', nth: 2, do: 'stall' },
+      ],
+    },
+    // And nothing else: a search goes on after such a trial, where one that is broken off would leave it in doubt.
+    /^[^\n]*gave the message to no other consumer$/,
+  ],
   'a fault that cannot work': [{ faults: [{ before: 'ack', do: 'kill', aim: 'child' }] }, /has no child process/],
 };
 
