@@ -16,6 +16,18 @@ function floorOf({ outcome, result }) {
   return consumerCost(eventsOf(outcome.history));
 }
 
+/** The stretches in which the consumer waits for the harness. */
+function phasesOf(events) {
+  const [started, restarted] = events.filter(({ state }) => state === 'started');
+  const fired = events.findIndex(({ state }) => state === 'fired');
+  const lastStep = (some) => some.findLast(({ type }) => type === 'step').t;
+  return {
+    setUp: started.t,
+    strike: restarted.t - lastStep(events.slice(0, fired)),
+    end: events.at(-1).t - lastStep(events),
+  };
+}
+
 /** Each kill twice: once for the floor, and then at once for the time. */
 async function crashTrials(audit) {
   await runControl(audit, false);
@@ -30,7 +42,9 @@ async function crashTrials(audit) {
       );
     await sleep(TIDY_MS);
     const first = await attempt();
-    pairs.push({ took: await timed(attempt), floor: floorOf(first) });
+    let second;
+    const took = await timed(async () => (second = await attempt()));
+    pairs.push({ took, floor: floorOf(first), ...phasesOf(eventsOf(second.outcome.history)) });
   }
   return pairs;
 }
@@ -58,7 +72,8 @@ for (const kind of BROKERS) {
         `${ratio(
           middle(({ took, floor }) => took / floor),
           1,
-        )} times the floor (${ms(middle(({ took, floor }) => took - floor))} more)`,
+        )} times the floor (${ms(middle(({ took, floor }) => took - floor))} more:`,
+        `${['setUp', 'strike', 'end'].map((phase) => `${phase} ${ms(middle((pair) => pair[phase]))}`).join(', ')})`,
       );
     }
   });

@@ -68,6 +68,8 @@ export const isConsumer = (by: string): boolean => !by.startsWith('producer');
 export interface BrokerSession {
   /** A message that is published while the consumer is not subscribed is gone, so a probe waits for that. */
   readonly needsSubscriber?: boolean;
+  /** The consumers are sharing the source out anew, after which one may read again what another has handled. */
+  readonly rebalancing?: boolean;
   /** Follows one new connection of that process. */
   converse(by: string): Conversation;
   /** The harness's own producer. It connects to these taps only, when first needed and again after a break. */

@@ -41,6 +41,8 @@ const CONTROL_MS = 30_000;
 const LOOK_EVERY_MS = { least: 10, most: 250 };
 /** Of a longer time between two looks, the rest was lost to a broker or a harness that stood still. */
 const LONGEST_LOOK_MS = 2000;
+/** A rebalance can wait for minutes on a member that hangs. */
+const REBALANCE_MS = 5000;
 const MOST_PROBES = 5;
 
 export class Ending {
@@ -125,13 +127,14 @@ export class Ending {
     );
   }
 
-  /** The consumers have no step open, have been silent for long enough, and are not running. */
+  /** The consumers have no step open, have been silent for long enough, are not running, and are not rebalancing. */
   private async calm(silenceMs: number): Promise<boolean> {
     const { processes } = this.trial.consumers;
     if (this.trial.recorder.silentMs() < silenceMs || processes.some(({ unanswered }) => unanswered.size)) return false;
     const stepAt = this.ledger.lastStepAt;
     await Promise.all(processes.map((process) => process.settle()));
-    return this.ledger.lastStepAt === stepAt && !this.underWay();
+    const rebalancing = this.trial.session.rebalancing && this.trial.recorder.silentMs() < REBALANCE_MS;
+    return this.ledger.lastStepAt === stepAt && !this.underWay() && !rebalancing;
   }
 
   private async controlIsOver({ owed, missing, unreadable }: Survey): Promise<boolean> {

@@ -182,3 +182,18 @@ test('a bare SASL token is not taken for a request', () => {
   expect(replay(startTrial().converse(), traffic)).toEqual([]);
   expect(replay(startTrial().converse(), traffic.slice(1))).not.toEqual([]);
 });
+
+test.each(['librdkafka-classic', 'java-classic'])(
+  '%s is rebalancing from its request to join until it has its share',
+  (name) => {
+    const trial = startTrial();
+    const conversations = [];
+    const changes = [];
+    for (const { connection, direction, bytes } of recording(name)) {
+      const before = trial.roster.rebalancing;
+      const sightings = (conversations[connection] ??= trial.converse()).read(direction, bytes);
+      if (trial.roster.rebalancing !== before) changes.push(before ? sightings[0]?.note : direction);
+    }
+    expect(changes).toEqual(['up', 'rebalance']);
+  },
+);

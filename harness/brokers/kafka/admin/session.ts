@@ -36,6 +36,10 @@ export class KafkaSession implements BrokerSession {
     this.holdings = new Holdings(cluster, settings, context.outputs, this.ledger);
   }
 
+  get rebalancing(): boolean {
+    return this.roster.rebalancing;
+  }
+
   converse(by: string): Conversation {
     return new KafkaConversation(by, this.ledger, this.roster);
   }

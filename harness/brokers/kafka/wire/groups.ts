@@ -29,7 +29,7 @@ function expelled(member: Member | undefined, errorCode: number, { roster }: Lin
 const joinGroup = follower(JoinGroup, ({ groupId, memberId, instanceId, sessionTimeoutMs, protocolType }, link) => {
   link.ledger.addTimeout(sessionTimeoutMs);
   const member = link.roster.enrol({ by: link.by, groupId, memberId, instanceId, protocol: 'classic', heardOn: link });
-  member.assignsPartitions = protocolType === 'consumer';
+  member.joining = member.assignsPartitions = protocolType === 'consumer';
   return {
     answered(response) {
       // The id may come with MEMBER_ID_REQUIRED. From then on the group waits for this member, too.

@@ -16,6 +16,8 @@ export interface Member {
   /** For the leader of a classic group: the ids of all members. */
   leads?: string[];
   assignment?: Assignment;
+  /** It has asked to join a classic group, and has yet to get its share. */
+  joining?: boolean;
   /** The connection on which it was last heard. */
   heardOn: { open: boolean };
 }
@@ -36,6 +38,10 @@ export class Roster {
     return [...this.members];
   }
 
+  get rebalancing(): boolean {
+    return this.all().some(({ joining, heardOn }) => joining && heardOn.open);
+  }
+
   find(groupId: string, memberId: string): Member | undefined {
     return this.all().find((member) => memberId && member.groupId === groupId && member.memberId === memberId);
   }
@@ -52,7 +58,7 @@ export class Roster {
   }
 
   assign(member: Member, generation: number, assignment: Assignment): void {
-    Object.assign(member, { generation, assignment });
+    Object.assign(member, { generation, assignment, joining: false });
     for (const { topic } of assignment) this.ledger.addReader(member.groupId, topic);
     this.onAssigned(member);
   }
